@@ -1,0 +1,97 @@
+//! Makes register files from the amdgpu headers of a Linux tree.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::registers::layer_of;
+use crate::text::{self, Faults, Files};
+
+const HEADERS: &str = "drivers/gpu/drm/amd/include/asic_reg";
+/// Headers whose registers are on another IP than their folder's name says.
+const OTHER_IPS: [(&str, &str); 1] = [("gc_12_1_1", "aigc")];
+
+/// A register file for each header that a set names, from the first tree that has the header.
+pub fn all(data: &Files, trees: &[&Path]) -> Result<Files, String> {
+    let mut faults = Faults::default();
+    let filter = text::lines(data, "register-filter.txt", &mut faults);
+    let filter: Vec<_> = filter.iter().flat_map(|line| [&[line.head], &line.rest[..]].concat()).collect();
+    let mut wanted = BTreeMap::<_, (_, Vec<_>)>::new();
+    for line in text::lines(data, "register-sets.txt", &mut faults) {
+        for (header, pattern) in
+            line.rest.iter().filter(|word| !word.contains('=')).map(|word| layer_of(word))
+        {
+            wanted.entry(header).or_insert((line.origin, Vec::new())).1.push(pattern);
+        }
+    }
+    let mut files = Files::new();
+    for (header, (origin, patterns)) in wanted {
+        let keep =
+            |name: &str| passes(&filter, name) && patterns.iter().any(|pattern| text::matches(pattern, name));
+        if let Some(text) = faults.keep(origin, import(header, trees, keep)) {
+            files.insert(format!("registers/{header}.txt"), text);
+        }
+    }
+    faults.into_result().map(|()| files)
+}
+
+/// The last pattern that matches decides; one that starts with `!` drops the name.
+fn passes(filter: &[&str], name: &str) -> bool {
+    let last = filter.iter().rfind(|pattern| text::matches(pattern.trim_start_matches('!'), name));
+    last.is_some_and(|pattern| !pattern.starts_with('!'))
+}
+
+fn import(header: &str, trees: &[&Path], keep: impl Fn(&str) -> bool) -> Result<String, String> {
+    let folder = header.split('_').next().unwrap_or(header);
+    let path = |tree: &Path, kind| tree.join(format!("{HEADERS}/{folder}/{header}_{kind}.h"));
+    let tree = trees
+        .iter()
+        .find(|tree| path(tree, "offset").is_file())
+        .ok_or_else(|| format!("no given tree has {HEADERS}/{folder}/{header}_offset.h"))?;
+    let ip = OTHER_IPS.iter().find(|(name, _)| *name == header).map_or(folder, |(_, ip)| ip);
+    let rows =
+        convert(ip, &crate::read(&path(tree, "offset"))?, &crate::read(&path(tree, "sh_mask"))?, keep)?;
+    Ok(format!(
+        "# Written by `cargo run -p pm4-gen -- import`. Source: {header}_offset.h and {header}_sh_mask.h\n\
+         # in Linux's {HEADERS}/{folder} (MIT; see NOTICE).\n{rows}"
+    ))
+}
+
+/// The macros of a C header that stand for a number.
+fn defines(header: &str) -> impl Iterator<Item = (&str, u32)> {
+    header.lines().filter_map(|line| {
+        let mut words = line.strip_prefix("#define")?.split_whitespace();
+        Some((words.next()?, text::number(words.next()?.trim_end_matches(['L', 'U'])).ok()?))
+    })
+}
+
+fn convert(ip: &str, offsets: &str, masks: &str, keep: impl Fn(&str) -> bool) -> Result<String, String> {
+    let mut fields = BTreeMap::<_, BTreeMap<_, _>>::new();
+    for (name, mask) in defines(masks) {
+        if let Some((register, field)) = name.strip_suffix("_MASK").and_then(|name| name.split_once("__")) {
+            fields.entry(register).or_default().insert((mask.trailing_zeros(), field), mask);
+        }
+    }
+    let offsets: BTreeMap<_, _> = defines(offsets)
+        .filter_map(|(name, value)| Some((name.strip_prefix("mm").or(name.strip_prefix("reg"))?, value)))
+        .collect();
+    let mut out = String::new();
+    for (&name, offset) in &offsets {
+        let Some(segment) = offsets.get(format!("{name}_BASE_IDX").as_str()).filter(|_| keep(name)) else {
+            continue;
+        };
+        out += &format!("{name} {ip} {segment} {offset:#x}");
+        for (&(low, field), mask) in fields.get(name).into_iter().flatten() {
+            out += &match mask.count_ones() {
+                width if width == 0 || (mask >> low).trailing_ones() != width => {
+                    return Err(format!(
+                        "{name}.{field} has the mask {mask:#x}, which is not one run of bits"
+                    ));
+                }
+                1 => format!(" {field}={low}"),
+                width => format!(" {field}={}:{low}", low + width - 1),
+            };
+        }
+        out.push('\n');
+    }
+    Ok(out)
+}
