@@ -22,6 +22,19 @@ pub enum Generation {
     Gfx1250,
 }
 
+impl core::fmt::Display for Generation {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.pad(match self {
+            Self::Gfx9 => "gfx9",
+            Self::Gfx94 => "gfx9.4",
+            Self::Gfx10 => "gfx10",
+            Self::Gfx11 => "gfx11",
+            Self::Gfx12 => "gfx12",
+            Self::Gfx1250 => "gfx1250",
+        })
+    }
+}
+
 /// A hardware block with register bases of its own, named as in the kernel's `ip_discovery`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

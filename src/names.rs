@@ -1,0 +1,41 @@
+//! Suggestions for a name that was not found.
+
+use alloc::{format, string::String, vec::Vec};
+
+/// " (did you mean A, B or C?)", or nothing when no known name is close.
+pub(crate) fn suggest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    const LONGEST: usize = 128;
+    if name.len() > LONGEST {
+        return String::new();
+    }
+    let wanted = name.to_ascii_uppercase();
+    let allowed = (wanted.len() / 4).max(2);
+    let mut close: Vec<(usize, &str)> = known
+        .filter_map(|candidate| {
+            let upper = candidate.to_ascii_uppercase();
+            let edits = distance(wanted.as_bytes(), upper.as_bytes());
+            (edits <= allowed || wanted.len() > 3 && upper.contains(&wanted)).then_some((edits, candidate))
+        })
+        .collect();
+    close.sort_unstable();
+    close.dedup();
+    let names: Vec<&str> = close.iter().take(3).map(|&(_, name)| name).collect();
+    match names.split_last() {
+        None => String::new(),
+        Some((only, [])) => format!(" (did you mean {only}?)"),
+        Some((last, others)) => format!(" (did you mean {} or {last}?)", others.join(", ")),
+    }
+}
+
+/// Levenshtein distance.
+fn distance(a: &[u8], b: &[u8]) -> usize {
+    let mut row: Vec<usize> = (0..=b.len()).collect();
+    for (i, x) in a.iter().enumerate() {
+        let mut diagonal = core::mem::replace(&mut row[0], i + 1);
+        for (j, y) in b.iter().enumerate() {
+            let best = (diagonal + usize::from(x != y)).min(row[j] + 1).min(row[j + 1] + 1);
+            diagonal = core::mem::replace(&mut row[j + 1], best);
+        }
+    }
+    row[b.len()]
+}

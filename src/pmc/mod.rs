@@ -1,0 +1,234 @@
+//! One pass of performance counters: its streams and its results.
+
+pub(crate) mod assign;
+mod emit;
+pub(crate) mod event;
+pub(crate) mod index;
+pub(crate) mod layout;
+mod sample;
+mod template;
+mod writer;
+
+pub use event::{Event, Resolution};
+pub use sample::{Sample, Samples};
+
+use crate::builder::encoder::Encoder;
+use crate::error::{Result, ensure};
+use crate::packet::ONE_DWORD_NOP;
+use crate::{AqlPacket, CmdBuffer, Gpu, GpuAddr, debug_trace};
+use alloc::vec::Vec;
+use layout::{Layout, Part};
+use template::Template;
+
+/// Each stream starts at a multiple of 256 bytes from the start of the commands.
+pub(crate) const STREAM_ALIGN_DWORDS: usize = 64;
+
+/// One of a pass's three streams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Phase {
+    /// Selects the events, zeroes the counters and starts them.
+    Start,
+    /// Copies the counts to the result buffer. Counting goes on, so it may run more than once.
+    Read,
+    /// Stops the counters.
+    Stop,
+}
+
+/// Events that are counted together, as streams that are built once and bound to any addresses.
+///
+/// Submit start, the work, read and stop, in that order. [`Profile`](crate::Profile) builds passes
+/// from names.
+///
+/// ```
+/// use pm4::{Event, Gpu, GpuAddr, Pass};
+///
+/// let pass = Pass::new(&Gpu::new("mi210")?, &[Event::new("SQ", 4)?])?;
+/// let mut commands = vec![0; pass.command_bytes() / 4];
+/// let packets = pass.bind(&mut commands, GpuAddr::new(0x10_0000), GpuAddr::new(0x20_0000))?;
+/// assert_eq!(packets.start().stream_len(), 37);
+///
+/// let results = vec![5; pass.result_bytes() / 8]; // As the GPU would leave them.
+/// let mut totals = [0];
+/// pass.totals(&results, &mut totals)?;
+/// assert_eq!(totals, [8 * 5]);
+/// # Ok::<(), pm4::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Pass {
+    events: Vec<Event>,
+    pub(crate) layout: Layout,
+    template: Template,
+    encoder: Encoder,
+    /// In dwords, by [`Phase`].
+    lens: [usize; 3],
+}
+
+/// The AQL packets that launch a bound pass's streams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Packets([AqlPacket; 3]);
+
+impl Packets {
+    /// The packet for one stream.
+    pub fn get(&self, phase: Phase) -> AqlPacket {
+        self.0[phase as usize]
+    }
+
+    /// The packet for [`Phase::Start`].
+    pub fn start(&self) -> AqlPacket {
+        self.get(Phase::Start)
+    }
+
+    /// The packet for [`Phase::Read`].
+    pub fn read(&self) -> AqlPacket {
+        self.get(Phase::Read)
+    }
+
+    /// The packet for [`Phase::Stop`].
+    pub fn stop(&self) -> AqlPacket {
+        self.get(Phase::Stop)
+    }
+}
+
+impl Pass {
+    /// Builds the streams for `events`, as aqlprofile takes them: duplicates get counters of their
+    /// own, and the order is kept unless an event accumulates, in which case the counters are
+    /// programmed in sorted order.
+    ///
+    /// Fails with [`DoesNotFit`](crate::ErrorKind::DoesNotFit) if the events need several passes.
+    pub fn new(gpu: &Gpu, events: &[Event]) -> Result<Self> {
+        let counters = assign::assign(gpu, events)?;
+        let hidden_grbm = counters.last().is_some_and(|counter| counter.event.is_none());
+        let layout = Layout::new(gpu, counters, hidden_grbm);
+        let template = emit::emit(gpu, &layout)?;
+        let read = template.before_xccs.dwords.len()
+            + template.per_xcc.dwords.len() * usize::from(gpu.xccs())
+            + template.after_xccs.dwords.len()
+            + gpu.encoder.cache_flush(GpuAddr::new(0), 1)?.dwords().len();
+        let lens = [template.start.dwords.len(), read, template.stop.dwords.len()];
+        Ok(Self { events: events.to_vec(), layout, template, encoder: gpu.encoder, lens })
+    }
+
+    /// The events, as they were given.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// The size of the memory for [`bind`](Self::bind), which the GPU must be able to execute.
+    pub fn command_bytes(&self) -> usize {
+        self.lens.iter().map(|len| len.next_multiple_of(STREAM_ALIGN_DWORDS) * 4).sum()
+    }
+
+    /// The size of the result buffer. It need not be zeroed.
+    pub fn result_bytes(&self) -> usize {
+        self.layout.capacity * 8
+    }
+
+    /// Writes the streams into `commands`, which the GPU sees at `commands_at`, and aims them at a
+    /// result buffer at `results_at`, a multiple of 8.
+    ///
+    /// The order is read, start, stop, each padded with NOPs to 256 bytes. It does not allocate,
+    /// never reads `commands`, and writes nothing if it fails.
+    pub fn bind(&self, commands: &mut [u32], commands_at: GpuAddr, results_at: GpuAddr) -> Result<Packets> {
+        let (needed, given, result_bytes) =
+            (self.command_bytes(), size_of_val(commands), self.result_bytes());
+        ensure!(
+            given >= needed,
+            BufferFull,
+            "the streams do not fit {given} bytes; give `command_bytes()`, which is {needed}"
+        );
+        let base = commands_at.span(needed as u64, 4, "the command buffer")?;
+        let results = results_at.span(result_bytes as u64, 8, "the result buffer")?;
+        ensure!(
+            base + needed as u64 <= results || results + result_bytes as u64 <= base,
+            InvalidArgument,
+            "the commands ({needed} bytes at {commands_at}) overlap the results ({result_bytes} bytes at \
+             {results_at}); move one of them"
+        );
+        let [start, read, stop] = self.lens;
+        let start_at = read.next_multiple_of(STREAM_ALIGN_DWORDS);
+        let stop_at = start_at + start.next_multiple_of(STREAM_ALIGN_DWORDS);
+        let launch = |at: usize, len: usize| {
+            self.encoder.indirect_buffer(GpuAddr::new(base + at as u64 * 4), len * 4).map(AqlPacket::launch)
+        };
+        let packets = Packets([launch(start_at, start)?, launch(0, read)?, launch(stop_at, stop)?]);
+        let flush = self.flush(results_at)?;
+        for (phase, at) in [(Phase::Read, 0), (Phase::Start, start_at), (Phase::Stop, stop_at)] {
+            let len = self.lens[phase as usize];
+            let (stream, padding) =
+                commands[at..at + len.next_multiple_of(STREAM_ALIGN_DWORDS)].split_at_mut(len);
+            self.write(phase, results, flush.dwords(), stream);
+            padding.fill(ONE_DWORD_NOP);
+            debug_trace::log(stream);
+        }
+        for phase in [Phase::Read, Phase::Start, Phase::Stop] {
+            packets.get(phase).logged();
+        }
+        Ok(packets)
+    }
+
+    /// Appends one stream to a buffer: for a snapshot, or to put it among other packets.
+    pub fn append(&self, buf: &mut CmdBuffer<'_>, phase: Phase, results_at: GpuAddr) -> Result<()> {
+        let results = results_at.span(self.result_bytes() as u64, 8, "the result buffer")?;
+        let flush = self.flush(results_at)?;
+        buf.outside_regions()?;
+        buf.append(self.lens[phase as usize], |out| self.write(phase, results, flush.dwords(), out))
+    }
+
+    #[inline]
+    fn flush(&self, results_at: GpuAddr) -> Result<crate::builder::encoder::FlushPacket> {
+        self.encoder.cache_flush(results_at, u64::from(self.layout.used()) * 8)
+    }
+
+    #[inline]
+    fn write(&self, phase: Phase, results: u64, flush: &[u32], out: &mut [u32]) {
+        let template = &self.template;
+        match phase {
+            Phase::Start => drop(template.write(&template.start, results, out)),
+            Phase::Stop => drop(template.write(&template.stop, results, out)),
+            Phase::Read => {
+                let stride = u64::from(self.layout.stride(Part::Xcc)) * 8;
+                let mut out = template.write(&template.before_xccs, results, out);
+                for xcc in 0..self.layout.dies(Part::Xcc) {
+                    out = template.write_for_xcc(xcc, results + u64::from(xcc) * stride, out);
+                }
+                template.write(&template.after_xccs, results, out).copy_from_slice(flush);
+            }
+        }
+    }
+
+    /// Every count that the read stream leaves in the result buffer: XCC by XCC, and within an XCC in
+    /// the order in which the counters are programmed.
+    pub fn samples(&self) -> Samples<'_> {
+        Samples::new(&self.layout)
+    }
+
+    /// Sums each event's samples into `totals`, which has an entry for each of
+    /// [`events`](Self::events). It does not allocate. Sums wrap at 64 bits, as the counters do.
+    pub fn totals(&self, results: &[u64], totals: &mut [u64]) -> Result<()> {
+        self.check_results(results)?;
+        let (events, entries) = (self.events.len(), totals.len());
+        ensure!(
+            events == entries,
+            InvalidArgument,
+            "there are {entries} totals for {events} events; give one for each"
+        );
+        totals.fill(0);
+        for sample in self.samples() {
+            let total = &mut totals[sample.event()];
+            *total = total.wrapping_add(sample.value(results).unwrap_or(0));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_results(&self, results: &[u64]) -> Result<()> {
+        let (given, needed) = (size_of_val(results), self.result_bytes());
+        ensure!(
+            given >= needed,
+            InvalidArgument,
+            "a result buffer of {given} bytes is too short for this pass; give all {needed}"
+        );
+        Ok(())
+    }
+}
+
+static_assertions::assert_impl_all!(Pass: Send, Sync);

@@ -1,0 +1,126 @@
+//! Labelled places in a result buffer.
+
+use super::assign::Counter;
+use super::layout::{Layout, Part};
+use crate::Unit;
+use core::ops::Range;
+
+/// One count in a pass's result buffer: which event, on which unit, and where.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sample {
+    event: u16,
+    unit: Unit,
+    slot: u32,
+    wide: bool,
+}
+
+impl Sample {
+    /// The index of its event in [`Pass::events`](super::Pass::events).
+    pub fn event(&self) -> usize {
+        self.event.into()
+    }
+
+    /// The hardware that counted it.
+    pub fn unit(&self) -> Unit {
+        self.unit
+    }
+
+    /// Its offset in the result buffer, in bytes. Always a multiple of 8.
+    pub fn offset(&self) -> usize {
+        self.slot as usize * 8
+    }
+
+    /// How many bytes the GPU writes there: 8, or 4 for a 32-bit counter.
+    pub fn bytes(&self) -> usize {
+        if self.wide { 8 } else { 4 }
+    }
+
+    /// The count, or `None` if `results` ends before it. Bytes that the GPU does not write are ignored.
+    #[inline]
+    pub fn value(&self, results: &[u64]) -> Option<u64> {
+        results.get(self.slot as usize).map(|value| value & mask(self.wide))
+    }
+}
+
+#[inline]
+pub(super) fn mask(wide: bool) -> u64 {
+    if wide { u64::MAX } else { u32::MAX.into() }
+}
+
+impl Counter {
+    /// The index of its event, if it has samples.
+    #[inline]
+    pub fn reported(&self) -> Option<u16> {
+        self.slot.and(self.event)
+    }
+
+    #[inline]
+    pub fn is_wide(&self) -> bool {
+        self.block.slots[0].hi.is_some()
+    }
+}
+
+/// The iterator of [`Pass::samples`](super::Pass::samples).
+#[derive(Clone, Debug)]
+pub struct Samples<'a> {
+    layout: &'a Layout,
+    /// Each round visits all counters: one for each XCC, then one for each AID.
+    rounds: Range<u16>,
+    counter: usize,
+    cell: u32,
+}
+
+impl<'a> Samples<'a> {
+    pub(super) fn new(layout: &'a Layout) -> Self {
+        Self { layout, rounds: 0..layout.rounds(), counter: 0, cell: 0 }
+    }
+}
+
+impl Layout {
+    pub fn rounds(&self) -> u16 {
+        self.dies(Part::Xcc) + if self.stride(Part::Aid) > 0 { self.dies(Part::Aid) } else { 0 }
+    }
+
+    /// The die on which a counter is reported in a round, if any. This is aqlprofile's order.
+    #[inline]
+    pub fn die_in(&self, round: u16, counter: &Counter) -> Option<u16> {
+        let xccs = self.dies(Part::Xcc);
+        match counter.part() {
+            Part::Gpu => (round == 0).then_some(0),
+            Part::Xcc => (round < xccs).then_some(round),
+            Part::Aid => round.checked_sub(xccs),
+        }
+    }
+}
+
+impl Iterator for Samples<'_> {
+    type Item = Sample;
+
+    fn next(&mut self) -> Option<Sample> {
+        let layout = self.layout;
+        while !self.rounds.is_empty() {
+            let Some(counter) = layout.counters.get(self.counter) else {
+                self.rounds.start += 1;
+                self.counter = 0;
+                continue;
+            };
+            if let (Some(event), Some(die)) = (counter.reported(), layout.die_in(self.rounds.start, counter))
+            {
+                while self.cell < layout.grid(counter.block).len() {
+                    let cell = self.cell;
+                    self.cell += 1;
+                    if let Some(unit) = layout.unit(counter, die, cell) {
+                        return Some(Sample {
+                            event,
+                            unit,
+                            slot: layout.first(counter, die) + cell,
+                            wide: counter.is_wide(),
+                        });
+                    }
+                }
+            }
+            (self.counter, self.cell) = (self.counter + 1, 0);
+        }
+        None
+    }
+}
