@@ -1,0 +1,55 @@
+//! The `pm4` program: a thin layer over the library's public API.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod build;
+mod gpus;
+mod output;
+mod streams;
+
+use clap::{Parser, Subcommand};
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+type Result<T = ExitCode> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// AMD PM4 command streams for GPU performance counters.
+///
+/// Exit status: 0 on success, 1 for a refusal or a finding, 2 for wrong usage.
+#[derive(Parser)]
+#[command(name = "pm4", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the known GPUs
+    Gpus(gpus::Args),
+    /// Build the start, read and stop streams for some counters
+    Build(build::Args),
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let out = &mut BufWriter::new(io::stdout().lock());
+    let outcome = match command {
+        Command::Gpus(args) => gpus::run(&args, out),
+        Command::Build(args) => build::run(&args, out),
+    };
+    match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
+        Ok(status) => status,
+        // The reader has all it wants.
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            output::tell("error", error);
+            ExitCode::FAILURE
+        }
+    }
+}

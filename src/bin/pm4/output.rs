@@ -1,0 +1,98 @@
+//! Tables, JSON, messages and files.
+
+use crate::Result;
+use pm4::Gpu;
+use serde_json::{Value, json};
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::{fs, path::Path};
+
+/// The version of every JSON document that the program writes.
+pub const FORMAT: u32 = 1;
+
+/// A line on stderr. Unlike `eprintln!`, it does not panic when stderr is closed.
+pub fn tell(label: &str, message: impl Display) {
+    let _ = writeln!(io::stderr(), "{label}: {message}");
+}
+
+pub fn notes(notes: &[String]) {
+    notes.iter().for_each(|note| tell("note", note));
+}
+
+pub fn json(out: &mut impl Write, document: &Value) -> io::Result<()> {
+    writeln!(out, "{document}")
+}
+
+/// Left-aligned columns, two spaces apart.
+pub fn table(out: &mut impl Write, indent: &str, rows: &[Vec<String>]) -> io::Result<()> {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let width = |column| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.chars().count()).max()
+    };
+    let widths: Vec<usize> = (0..columns).filter_map(width).collect();
+    for row in rows {
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.chars().count()));
+        writeln!(out, "{indent}{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+    }
+    Ok(())
+}
+
+/// A row for [`table`] from values of any type.
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+pub(crate) use row;
+
+pub fn hex_words(dwords: &[u32]) -> String {
+    dwords.iter().map(|dword| format!("{dword:08x}")).collect::<Vec<_>>().join(" ")
+}
+
+/// "1 pass", "2 passes".
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    let ending = if number == "1" {
+        ""
+    } else if noun.ends_with('s') {
+        "es"
+    } else {
+        "s"
+    };
+    format!("{number} {noun}{ending}")
+}
+
+pub fn gpu_heading(gpu: &Gpu) -> String {
+    let size = gpu.topology();
+    format!("{gpu}: {}, {}, {}", count(size.xccs(), "XCC"), count(size.ses(), "SE"), count(size.cus(), "CU"))
+}
+
+pub fn gpu_json(gpu: &Gpu) -> Value {
+    let size = gpu.topology();
+    json!({
+        "product": gpu.product().map(|product| product.name()),
+        "target": gpu.target(),
+        "xccs": size.xccs(),
+        "ses": size.ses(),
+        "cus": size.cus(),
+        "sas_per_se": size.sas_per_se(),
+    })
+}
+
+/// Writes all files under temporary names first, so that a failure leaves none half-written.
+pub fn save(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<()> {
+    let staged = |name: &str| folder.join(format!(".{name}.{}", std::process::id()));
+    let written = fs::create_dir_all(folder).and_then(|()| {
+        if let Some((name, _)) = files.iter().find(|(name, _)| folder.join(name).is_dir()) {
+            return Err(io::Error::other(format!("{name} is a folder")));
+        }
+        files.iter().try_for_each(|(name, bytes)| fs::write(staged(name), bytes))?;
+        files.iter().try_for_each(|(name, _)| fs::rename(staged(name), folder.join(name)))
+    });
+    written.map_err(|error| {
+        files.iter().for_each(|(name, _)| drop(fs::remove_file(staged(name))));
+        format!("cannot write into {}: {error}; give --out a folder that you may write to", folder.display())
+            .into()
+    })
+}
