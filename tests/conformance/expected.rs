@@ -1,0 +1,318 @@
+//! What we must give for a `streams` case of pmc.jsonl: AMD's record, rewritten by the rules of
+//! docs/compatibility.md. It uses the vectors alone, never the library.
+
+use crate::vectors::{Device, Verdict, dword, dwords, has, list, marked, number, split, string};
+use pm4::ErrorKind;
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+
+type Packet = Vec<u32>;
+
+pub const SET_UCONFIG_REG: u32 = 0xC001_7900;
+pub const COPY_DATA: u32 = 0xC004_4000;
+pub const PRED_EXEC: u32 = 0xC000_2300;
+/// Offsets in uconfig space, the same on every generation.
+pub const GRBM_GFX_INDEX: u32 = 0x200;
+const CP_PERFMON_CNTL: u32 = 0x1808;
+const SQ_PERFCOUNTER_MASK: u32 = 0x19E1;
+const SQ_PERFCOUNTER_CTRL2: u32 = 0x19E2;
+
+pub struct Expected {
+    pub start: Vec<Packet>,
+    pub read: Vec<Packet>,
+    pub stop: Vec<Packet>,
+    pub result_bytes: u64,
+    /// In callback order.
+    pub samples: Vec<Sample>,
+    pub rules: Verdict,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub event: usize,
+    pub id: u64,
+    pub slot: u64,
+}
+
+/// The instances of a block, where newer aqlprofile has fewer than the vectors (gfx115x_factory.cpp).
+pub fn fewer_instances(device: &Device<'_>, block: &str) -> Option<u64> {
+    let counts = [("GL2A", 4), ("GL2C", 8), ("TA", 2), ("TCP", 2)];
+    let count = counts.into_iter().find(|&(name, _)| name == block).map(|(_, count)| count);
+    count.filter(|_| string(&device.row["gfxip"]).starts_with("gfx115"))
+}
+
+/// The rule by which we refuse a request that AMD's library accepts.
+pub fn refusal(device: &Device<'_>, case: &Value) -> Option<(&'static str, ErrorKind)> {
+    let beyond = |event: &Value| {
+        fewer_instances(device, string(&event["block"])).is_some_and(|count| number(&event["index"]) >= count)
+    };
+    if list(&case["events"]).iter().any(beyond) {
+        return Some(("gfx115x instances", ErrorKind::InvalidArgument));
+    }
+    let invalid = ["unchecked_index", "unchecked_event", "empty_request", "aid_alias"]
+        .map(|code| (code, ErrorKind::InvalidArgument));
+    let two_passes = ["accumulator_order", "select_overwritten"].map(|code| (code, ErrorKind::DoesNotFit));
+    invalid.into_iter().chain(two_passes).find(|(code, _)| marked(case, code))
+}
+
+pub fn streams(device: &Device<'_>, case: &Value) -> Expected {
+    let [start, read, stop] = ["start", "read", "stop"].map(|key| split(&dwords(&case[key])));
+    let samples = list(&case["samples"]).iter().map(|row| Sample {
+        event: number(&row[0]) as usize,
+        id: number(&row[1]),
+        slot: number(&row[2]),
+    });
+    let mut expected = Expected {
+        start,
+        read,
+        stop,
+        result_bytes: number(&case["output_bytes"]),
+        samples: samples.collect(),
+        rules: Vec::new(),
+    };
+    let mut events: Vec<(&Value, &Value)> = list(&case["events"])
+        .iter()
+        .map(|event| (event, device.block(string(&event["block"])).unwrap()))
+        .collect();
+    let blocks = events.iter().map(|&(_, block)| block).collect();
+    if events.iter().any(|(event, _)| event["flags"] != 0) {
+        events.sort_by_key(|(event, block)| {
+            [&block["id"], &event["index"], &event["event"], &event["flags"]].map(number)
+        });
+    }
+    let request = Request { device, case, events, blocks };
+    let rules: [(&str, Rule); 11] = [
+        ("slot_order", slot_order),
+        ("gfx11 VMID mask", compute_vmids),
+        ("select_zero", select_zero),
+        ("sq_cs_all_stages", sq_cs_stages),
+        ("never_started", never_started),
+        ("sa_not_selected", sa_not_selected),
+        ("doubled stop", doubled_stop),
+        ("colliding RSLT_CNTL", colliding_windows),
+        ("register_moved", register_moved),
+        ("one SA", one_shader_array),
+        ("long region", long_regions),
+    ];
+    for (name, rule) in rules.into_iter().chain([("flush size", flush_size as Rule)]) {
+        let snapshot = |e: &Expected| {
+            (
+                e.start.concat(),
+                e.read.concat(),
+                e.stop.concat(),
+                e.samples.iter().map(|s| s.slot).collect::<Vec<_>>(),
+            )
+        };
+        let before = snapshot(&expected);
+        rule(&request, &mut expected);
+        if snapshot(&expected) != before {
+            expected.rules.push(name);
+        }
+    }
+    expected
+}
+
+type Rule = fn(&Request<'_>, &mut Expected);
+
+struct Request<'a> {
+    device: &'a Device<'a>,
+    case: &'a Value,
+    /// With their blocks, in the order in which they are programmed.
+    events: Vec<(&'a Value, &'a Value)>,
+    /// By the index of the event in the request.
+    blocks: Vec<&'a Value>,
+}
+
+impl Request<'_> {
+    fn family(&self, family: &str) -> bool {
+        self.device.row["family"] == family
+    }
+
+    fn aid_events(&self) -> usize {
+        self.blocks.iter().filter(|block| has(block, "Aid")).count()
+    }
+}
+
+fn sets(packet: &Packet, offset: u32) -> bool {
+    packet[..].starts_with(&[SET_UCONFIG_REG, offset])
+}
+
+pub fn copies_to_memory(packet: &[u32]) -> Option<u64> {
+    (packet[0] == COPY_DATA && packet[1] & 0xF != 5)
+        .then(|| u64::from(packet[5]) << 32 | u64::from(packet[4]))
+}
+
+fn slot_order(request: &Request<'_>, expected: &mut Expected) {
+    let Some(written) = request.case.get("written") else { return };
+    let mut slots: Vec<_> = list(written).iter().map(|slots| list(slots).iter().map(number)).collect();
+    expected.samples.retain_mut(|sample| slots[sample.event].next().map(|slot| sample.slot = slot).is_some());
+}
+
+fn compute_vmids(request: &Request<'_>, expected: &mut Expected) {
+    for packet in expected
+        .start
+        .iter_mut()
+        .filter(|packet| request.family("gfx11") && sets(packet, SQ_PERFCOUNTER_CTRL2))
+    {
+        packet[2] = 0xFF00 << 1 | 1;
+    }
+}
+
+fn select_zero(request: &Request<'_>, expected: &mut Expected) {
+    for name in ["GDS", "SX"].into_iter().filter(|_| marked(request.case, "select_zero")) {
+        for (slot, (event, block)) in
+            request.events.iter().filter(|(_, block)| block["name"] == name).enumerate()
+        {
+            let select = dword(&block["slots"][slot]["select"][1]) - 0xC000;
+            expected.start.iter_mut().find(|packet| sets(packet, select)).unwrap()[2] =
+                dword(&event["event"]);
+        }
+    }
+}
+
+fn sq_cs_stages(request: &Request<'_>, expected: &mut Expected) {
+    if !marked(request.case, "sq_cs_all_stages") {
+        return;
+    }
+    // From the end, because added base events come before any SQ_CS event.
+    let events = request.events.iter().rev().filter(|(_, block)| has(block, "Sq"));
+    let masks: Vec<usize> = (0..expected.start.len())
+        .rev()
+        .filter(|&at| sets(&expected.start[at], SQ_PERFCOUNTER_MASK))
+        .collect();
+    for (_, at) in events.zip(masks).filter(|((_, block), _)| block["name"] == "SQ_CS") {
+        expected.start[at + 1][2] = 0xFFFF_0040; // Every VMID, and CS_EN.
+    }
+}
+
+fn never_started(request: &Request<'_>, expected: &mut Expected) {
+    let has_gcr = request.blocks.iter().any(|block| block["name"] == "GCR");
+    if !has_gcr || expected.start.iter().any(|packet| sets(packet, CP_PERFMON_CNTL)) {
+        return;
+    }
+    let perfmon = |value| vec![SET_UCONFIG_REG, CP_PERFMON_CNTL, value];
+    let Expected { start, read, stop, .. } = expected;
+    start.splice(start.len() - 1..start.len() - 1, [perfmon(0), perfmon(1)]);
+    start.insert(2, perfmon(0));
+    read.insert(0, perfmon(0x401));
+    stop.insert(stop.len() - 1, perfmon(2));
+}
+
+fn sa_not_selected(request: &Request<'_>, expected: &mut Expected) {
+    let affected = |block: &&&Value| has(block, "Sa") && block["instances"] == 1 && !has(block, "Sq");
+    let slots = request.blocks.iter().filter(affected).flat_map(|block| list(&block["slots"]));
+    let lows: BTreeSet<u32> = slots.map(|slot| dword(&slot["lo"][1])).collect();
+    let reads: Vec<usize> = (0..expected.read.len())
+        .filter(|&at| expected.read[at][0] == COPY_DATA && lows.contains(&expected.read[at][2]))
+        .collect();
+    for (at, sa) in reads.into_iter().zip([0, 1].into_iter().cycle()) {
+        let index = &mut expected.read[at - 1][2];
+        *index = *index & !(1 << 29) | sa << 8;
+    }
+}
+
+fn doubled_stop(request: &Request<'_>, expected: &mut Expected) {
+    let packets = request.aid_events() * if request.device.number("xcc_num") > 1 { 2 } else { 1 };
+    expected.stop.drain(1..1 + packets);
+}
+
+/// On gfx12 three blocks count as RPB, and AMD's library enables only the first that it meets.
+fn colliding_windows(request: &Request<'_>, expected: &mut Expected) {
+    let blocks = request.blocks.iter().filter(|block| request.family("gfx12") && has(block, "Rpb"));
+    let controls: BTreeSet<u32> = blocks.map(|block| dword(&block["slots"][0]["control"][1])).collect();
+    let Some(at) =
+        expected.start.iter().rposition(|packet| packet[0] == COPY_DATA && controls.contains(&packet[4]))
+    else {
+        return;
+    };
+    let pair = expected.start[at - 1..=at].to_vec();
+    let aimed = |control: u32| pair.iter().map(move |packet| [&packet[..4], &[control, 0]].concat());
+    expected.start.splice(at - 1..=at, controls.into_iter().flat_map(aimed));
+}
+
+fn register_moved(request: &Request<'_>, expected: &mut Expected) {
+    let mut moves = BTreeMap::new();
+    for block in request.blocks.iter().filter(|block| block["name"] != "RPB") {
+        let bases: &[u32] = if has(block, "Atc") { &[0xC20] } else { &[0x2000, 0xA000] };
+        for register in list(&block["slots"]).iter().flat_map(|slot| slot.as_object().unwrap().values()) {
+            if let Some(linux) = block["linux_segment_offset"].get(string(&register[0])) {
+                moves.insert(dword(&register[1]), bases[number(&linux[0]) as usize] + dword(&linux[1]));
+            }
+        }
+    }
+    for packet in expected.start.iter_mut().chain(&mut expected.read).chain(&mut expected.stop) {
+        let (at, base) = match packet[0] {
+            SET_UCONFIG_REG => (1, 0xC000),
+            COPY_DATA => (if copies_to_memory(packet).is_some() { 2 } else { 4 }, 0),
+            _ => continue,
+        };
+        if let Some(moved) = moves.get(&((packet[at] & 0x3FFF_FFFF) + base)) {
+            packet[at] = packet[at] & 0xC000_0000 | (moved - base);
+        }
+    }
+}
+
+/// AMD's library reads two shader arrays even where there is one.
+fn one_shader_array(request: &Request<'_>, expected: &mut Expected) {
+    if request.device.number("shader_arrays_per_se") != 1 {
+        return;
+    }
+    let results = number(&request.case["output_addr"]);
+    let (mut dropping, mut dropped) = (false, BTreeSet::new());
+    expected.read.retain(|packet| {
+        if sets(packet, GRBM_GFX_INDEX) {
+            dropping = packet[2] >> 8 & 0xFF == 1;
+        }
+        dropped.extend(copies_to_memory(packet).filter(|_| dropping).map(|addr| (addr - results) / 8));
+        !dropping
+    });
+    let gap = |slot: u64| dropped.range(..slot).count() as u64;
+    for packet in &mut expected.read {
+        if let Some(addr) = copies_to_memory(packet).map(|addr| addr - 8 * gap((addr - results) / 8)) {
+            packet[4..].copy_from_slice(&[addr as u32, (addr >> 32) as u32]);
+        }
+    }
+    expected.result_bytes -= 8 * dropped.len() as u64;
+    expected.samples.retain(|sample| !dropped.contains(&sample.slot));
+    expected.samples.iter_mut().for_each(|sample| sample.slot -= gap(sample.slot));
+    for event in (0..request.blocks.len()).filter(|&event| has(request.blocks[event], "Sa")) {
+        let own: Vec<_> = expected.samples.iter_mut().filter(|sample| sample.event == event).collect();
+        let first = number(&request.case["events"][event]["index"]) * own.len() as u64;
+        (first..).zip(own).for_each(|(id, sample)| sample.id = id);
+    }
+}
+
+/// AMD's library lets PRED_EXEC's count wrap. We fill regions with whole samples instead.
+fn long_regions(_: &Request<'_>, expected: &mut Expected) {
+    let flush = expected.read.pop().unwrap();
+    let mut read = Vec::new();
+    for region in expected.read.chunk_by(|_, next| next[0] != PRED_EXEC) {
+        if region[0][0] != PRED_EXEC {
+            read.extend_from_slice(region);
+            continue;
+        }
+        let empty = vec![PRED_EXEC, region[0][1] & 0xFF00_0000];
+        let mut open = read.len();
+        read.push(empty.clone());
+        for sample in region[1..].chunk_by(|_, next| !sets(next, GRBM_GFX_INDEX)) {
+            let dwords = sample.concat().len() as u32;
+            if (read[open][1] & 0x3FFF) + dwords > 0x3FFF {
+                open = read.len();
+                read.push(empty.clone());
+            }
+            read[open][1] += dwords;
+            read.extend_from_slice(sample);
+        }
+    }
+    read.push(flush);
+    expected.read = read;
+}
+
+/// The flush covers exactly the lines that hold the slots in use.
+fn flush_size(request: &Request<'_>, expected: &mut Expected) {
+    let added_grbm = request.family("gfx10") && request.blocks.iter().all(|block| block["name"] != "GRBM");
+    let unused =
+        u64::from(!added_grbm) + request.aid_events() as u64 * (request.device.number("xcc_num") - 1);
+    let bytes = number(&request.case["output_addr"]) % 256 + expected.result_bytes - 8 * unused;
+    expected.read.last_mut().unwrap()[2] = bytes.div_ceil(256) as u32;
+}

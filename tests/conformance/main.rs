@@ -1,0 +1,11 @@
+//! Our output against streams recorded from AMD's aqlprofile.
+//!
+//! `PM4_VECTORS=DIR cargo test --test conformance -- --include-ignored`
+//!
+//! Every case matches, or differs by a rule of docs/compatibility.md. Each rule rewrites AMD's
+//! dwords, and ours must equal the result.
+
+mod expected;
+mod packets;
+mod pmc;
+mod vectors;

@@ -1,0 +1,140 @@
+//! Reads a folder of vectors, and runs a check on each case.
+
+use pm4::{Gpu, GpuAddr, Ip, Topology};
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+pub type Outcome<T = Verdict> = Result<T, Box<dyn std::error::Error>>;
+
+/// The rules by which a case differs from AMD's; none if it matches.
+pub type Verdict = Vec<&'static str>;
+
+pub fn text(file: &str) -> Option<String> {
+    let Some(folder) = std::env::var_os("PM4_VECTORS") else {
+        eprintln!("skipped: PM4_VECTORS is not set");
+        return None;
+    };
+    let path = PathBuf::from(folder).join(file);
+    Some(std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display())))
+}
+
+pub fn json(file: &str) -> Option<Value> {
+    text(file).map(|text| serde_json::from_str(&text).unwrap())
+}
+
+/// Runs `check` on the cases that `wanted` picks, reports all failures, and prints a tally.
+pub fn each_case(file: &str, wanted: impl Fn(&Value) -> bool, mut check: impl FnMut(&Value) -> Outcome) {
+    let Some(text) = text(file) else { return };
+    let (mut tally, mut failures, mut cases) = (BTreeMap::new(), Vec::new(), 0);
+    let lines = text.lines().filter(|line| !line.trim().is_empty());
+    for case in lines.map(|line| serde_json::from_str::<Value>(line).unwrap()).filter(wanted) {
+        cases += 1;
+        match check(&case) {
+            Ok(rules) if rules.is_empty() => *tally.entry("the same").or_insert(0) += 1,
+            Ok(rules) => rules.into_iter().for_each(|rule| *tally.entry(rule).or_insert(0) += 1),
+            Err(error) => failures.push(format!("{}: {error}", case["id"])),
+        }
+    }
+    println!("{file}: {cases} cases: {tally:?}");
+    assert!(cases > 0, "{file} has no such cases");
+    assert!(failures.is_empty(), "{} of {cases} cases failed:\n{}", failures.len(), failures.join("\n"));
+}
+
+/// A JSON number, or a string of `0x` and hex digits.
+pub fn number(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_else(|| u64::from_str_radix(&string(value)[2..], 16).unwrap())
+}
+
+pub fn dword(value: &Value) -> u32 {
+    number(value).try_into().unwrap()
+}
+
+pub fn address(value: &Value) -> GpuAddr {
+    GpuAddr::new(number(value))
+}
+
+pub fn string(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not a string"))
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("{value} is not a list"))
+}
+
+pub fn dwords(value: &Value) -> Vec<u32> {
+    string(value).split_whitespace().map(|word| u32::from_str_radix(word, 16).unwrap()).collect()
+}
+
+pub fn marked(case: &Value, code: &str) -> bool {
+    case["suspect"]
+        .as_str()
+        .is_some_and(|marks| marks.split("; ").any(|mark| mark.split(':').next() == Some(code)))
+}
+
+/// Splits a stream at its type-3 headers.
+pub fn split(mut stream: &[u32]) -> Vec<Vec<u32>> {
+    let mut packets = Vec::new();
+    while let Some(&header) = stream.first() {
+        let len = if header == 0xFFFF_1000 { 1 } else { (header >> 16 & 0x3FFF) as usize + 2 };
+        packets.push(stream[..len].to_vec());
+        stream = &stream[len..];
+    }
+    packets
+}
+
+pub fn same<T: PartialEq + std::fmt::Debug>(what: &str, ours: T, expected: T) -> Outcome<()> {
+    if ours == expected { Ok(()) } else { Err(format!("{what} is {ours:x?}, expected {expected:x?}").into()) }
+}
+
+pub fn same_stream(what: &str, ours: &[u32], expected: &[u32]) -> Outcome<()> {
+    let (ours, expected) = (split(ours), split(expected));
+    (0..ours.len().max(expected.len()))
+        .try_for_each(|index| same(&format!("{what} packet {index}"), ours.get(index), expected.get(index)))
+}
+
+/// The devices of a folder, with their block tables.
+pub struct Devices {
+    pub devices: Value,
+    pub blocks: Value,
+}
+
+pub struct Device<'a> {
+    pub gpu: Gpu,
+    pub row: &'a Value,
+    pub kind: &'a Value,
+}
+
+impl Devices {
+    pub fn load() -> Option<Self> {
+        Some(Self { devices: json("devices.json")?, blocks: json("blocks.json")? })
+    }
+
+    pub fn get(&self, name: &Value) -> Outcome<Device<'_>> {
+        let row =
+            list(&self.devices["devices"]).iter().find(|row| row["name"] == *name).ok_or("no such device")?;
+        let [xccs, ses, cus, sas] =
+            ["xcc_num", "se_num", "cu_num", "shader_arrays_per_se"].map(|key| dword(&row[key]));
+        let mut gpu = Gpu::with_topology(string(&row["gfxip"]), Topology::new(xccs, ses, cus, sas))?;
+        let table = &self.devices["base_tables"][string(&row["base_table"])];
+        for (ip, key) in [(Ip::Gc, "GC.0"), (Ip::Athub, "ATHUB.0")] {
+            let base = |segment: usize| table[key].get(segment.to_string()).map_or(0, dword);
+            gpu = gpu.with_bases(ip, &(0..4).map(base).collect::<Vec<_>>())?;
+        }
+        Ok(Device { gpu, row, kind: &self.blocks["kinds"][string(&row["kind"])] })
+    }
+}
+
+impl<'a> Device<'a> {
+    pub fn block(&self, name: &str) -> Option<&'a Value> {
+        list(&self.kind["blocks"]).iter().find(|block| block["name"] == name)
+    }
+
+    pub fn number(&self, key: &str) -> u64 {
+        number(&self.row[key])
+    }
+}
+
+pub fn has(block: &Value, attribute: &str) -> bool {
+    list(&block["attributes"]).iter().any(|name| name == attribute)
+}

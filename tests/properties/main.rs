@@ -1,0 +1,10 @@
+//! Seeded property tests.
+
+mod packets;
+mod passes;
+
+use proptest::test_runner::{Config, RngSeed};
+
+fn config(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
+}
