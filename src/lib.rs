@@ -25,6 +25,7 @@ mod error;
 mod generated;
 mod gpu;
 mod names;
+mod op;
 mod packet;
 mod pmc;
 mod reg;

@@ -47,6 +47,13 @@ impl Field {
     pub const fn max(self) -> u64 {
         u64::MAX >> (64 - self.width)
     }
+
+    /// The field's value, unless the packet ends before it.
+    #[inline]
+    pub fn get(self, packet: &[u32]) -> Option<u64> {
+        let high = if self.shift + self.width > 32 { *packet.get(self.dword + 1)? } else { 0 };
+        Some((u64::from(high) << 32 | u64::from(*packet.get(self.dword)?)) >> self.shift & self.max())
+    }
 }
 
 /// A packet of `N` dwords under construction.

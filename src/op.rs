@@ -1,0 +1,190 @@
+//! What a packet does to registers and memory: the one reading that the listing, the checker and the
+//! model share.
+
+use crate::builder::Aids;
+use crate::packet::{self as p, Field, sel};
+use crate::reg::{SH_SPACE, UCONFIG_SPACE};
+use crate::tables::{Loc, Register};
+use crate::{Chiplet, Gpu, Ip, Reg};
+
+/// The source or the destination of a packet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// The die may be one that this GPU lacks.
+    Reg(Reg),
+    /// A register address that is too wide for the packet, or whose die bits mean nothing here.
+    BadReg(u64),
+    Memory(u64),
+    Immediate(u64),
+    Clock,
+    /// A selector that we do not follow, such as GDS.
+    Other(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Op<'a> {
+    PredExec {
+        xccs: u8,
+        dwords: usize,
+    },
+    /// SET_SH_REG or SET_UCONFIG_REG. `first` is absolute, and may lie outside the packet's space.
+    SetRegs {
+        first: u32,
+        values: &'a [u32],
+    },
+    WriteData {
+        dst: Place,
+        one_addr: bool,
+        values: &'a [u32],
+    },
+    CopyData {
+        src: Place,
+        dst: Place,
+        dwords: u32,
+    },
+    Wait {
+        on: Place,
+        function: u8,
+        mask: u32,
+        reference: u32,
+    },
+    Indirect {
+        addr: u64,
+        dwords: usize,
+        chain: bool,
+    },
+    Atomic {
+        operation: u8,
+        command: u8,
+        addr: u64,
+        value: u64,
+        compare: u64,
+    },
+    Event(u8),
+    /// Any other packet, or one too short for its fields.
+    Other,
+}
+
+impl<'a> Op<'a> {
+    /// `packet` is one whole type-3 packet.
+    pub fn of(gpu: &Gpu, packet: &'a [u32]) -> Self {
+        Self::read(gpu, packet).unwrap_or(Self::Other)
+    }
+
+    fn read(gpu: &Gpu, packet: &'a [u32]) -> Option<Self> {
+        use p::{
+            atomic_mem as atomic, copy_data as copy, indirect_buffer as ib, wait_reg_mem as wait,
+            write_data as write,
+        };
+        // Each cast below is to a type at least as wide as its field.
+        let get = |field: Field| field.get(packet);
+        let dialect = gpu.encoder.dialect;
+        let set = |base: u32| {
+            Some(Self::SetRegs { first: base + get(p::set_sh_reg::OFFSET)? as u32, values: packet.get(2..)? })
+        };
+        Some(match p::parse_header(*packet.first()?)?.0 {
+            p::pred_exec::OPCODE => Self::PredExec {
+                xccs: get(p::pred_exec::XCC_MASK)? as u8,
+                dwords: get(p::pred_exec::EXEC_COUNT)? as usize,
+            },
+            p::set_sh_reg::OPCODE => set(*SH_SPACE.start())?,
+            p::set_uconfig_reg::OPCODE => set(*UCONFIG_SPACE.start())?,
+            write::OPCODE => {
+                let dst = destination(gpu, get(write::DST_SEL)? as u8, get(write::DST)?);
+                Self::WriteData { dst, one_addr: get(write::ONE_ADDR)? == 1, values: packet.get(4..)? }
+            }
+            copy::OPCODE => {
+                let (src_sel, src) = (get(copy::SRC_SEL)? as u8, get(copy::SRC)?);
+                let mut ends =
+                    [source(gpu, src_sel, src), destination(gpu, get(copy::DST_SEL)? as u8, get(copy::DST)?)];
+                let remote = &mut ends[get(copy::REMOTE_DST)? as usize];
+                if let (Place::Reg(reg), true) = (*remote, dialect.mids > 0) {
+                    let xcd = get(copy::XCD_DIE_ID)? as u32;
+                    let die = match get(copy::MODE)? {
+                        0 => None,
+                        1 => Some(Chiplet::aid(xcd / Aids::XCCS_PER_DIE)),
+                        2 => Some(Chiplet::xcd(xcd)),
+                        _ => Some(Chiplet::mid(get(copy::MID_DIE_ID)? as u32)),
+                    };
+                    *remote =
+                        die.map_or(*remote, |die| on_die(reg.address(), die.ok(), reg.address().into()));
+                }
+                Self::CopyData { src: ends[0], dst: ends[1], dwords: 1 + get(copy::COUNT_SEL)? as u32 }
+            }
+            wait::OPCODE => {
+                let addr = get(wait::ADDR)?;
+                let on = match (get(wait::MEM_SPACE)?, get(wait::OPERATION)?) {
+                    // Operation 1 writes one register and then polls a second.
+                    (0, 1) => register(gpu, addr >> 32, dialect.poll_reg_bits),
+                    (0, _) => register(gpu, addr, dialect.poll_reg_bits),
+                    _ => Place::Memory(addr),
+                };
+                let (mask, reference) = (get(wait::MASK)? as u32, get(wait::REFERENCE)? as u32);
+                Self::Wait { on, function: get(wait::FUNCTION)? as u8, mask, reference }
+            }
+            ib::OPCODE => Self::Indirect {
+                addr: get(ib::ADDR)?,
+                dwords: get(ib::DWORDS)? as usize,
+                chain: get(ib::CHAIN)? == 1,
+            },
+            atomic::OPCODE => Self::Atomic {
+                operation: get(atomic::ATOMIC)? as u8,
+                command: get(atomic::COMMAND)? as u8,
+                addr: get(atomic::ADDR)?,
+                value: get(atomic::SRC_DATA)?,
+                compare: get(atomic::CMP_DATA)?,
+            },
+            p::event_write::OPCODE => Self::Event(get(p::event_write::EVENT_TYPE)? as u8),
+            _ => Self::Other,
+        })
+    }
+}
+
+fn source(gpu: &Gpu, selector: u8, value: u64) -> Place {
+    match selector {
+        sel::REGISTER | sel::PERFCOUNTERS => register(gpu, value, gpu.encoder.dialect.reg_bits),
+        sel::SRC_MEMORY | sel::L2 => Place::Memory(value),
+        sel::IMMEDIATE => Place::Immediate(value),
+        sel::GPU_CLOCK => Place::Clock,
+        other => Place::Other(other),
+    }
+}
+
+fn destination(gpu: &Gpu, selector: u8, value: u64) -> Place {
+    match selector {
+        sel::REGISTER | sel::PERFCOUNTERS => register(gpu, value, gpu.encoder.dialect.reg_bits),
+        // The graphics engine has a third way to memory, numbered as the source's.
+        sel::SRC_MEMORY | sel::L2 | sel::DST_MEMORY => Place::Memory(value),
+        other => Place::Other(other),
+    }
+}
+
+fn register(gpu: &Gpu, address: u64, bits: u32) -> Place {
+    let [low, high] = p::halves(address);
+    let plain = low & ((1 << Aids::REG_BITS) - 1);
+    match gpu.encoder.dialect.aids {
+        _ if address >> bits == 0 => Place::Reg(Reg::new(low)),
+        Aids::Smn if high == 1 => on_die(plain, Chiplet::aid(low >> 30).ok(), address),
+        Aids::DieNumber if low >> 30 == 1 => {
+            on_die(plain, high.checked_sub(1).and_then(|aid| Chiplet::aid(aid).ok()), address)
+        }
+        _ => Place::BadReg(address),
+    }
+}
+
+fn on_die(address: u32, die: Option<Chiplet>, raw: u64) -> Place {
+    die.map_or(Place::BadReg(raw), |die| Place::Reg(Reg::new(address).on(die)))
+}
+
+impl Gpu {
+    /// The register that the tables have at an address.
+    pub(crate) fn register_at(&self, reg: Reg) -> Option<Register> {
+        let on_aid = reg.chiplet().is_some_and(|die| die.kind == crate::chiplet::DieKind::Aid);
+        let ips = if on_aid { [Ip::Aigc, Ip::Athub, Ip::Gc] } else { [Ip::Gc, Ip::Athub, Ip::Aigc] };
+        ips.into_iter().find_map(|ip| {
+            (0..).zip(self.bases[ip as usize]).filter(|&(_, base)| base != 0).find_map(|(segment, base)| {
+                self.target.registers.at(Loc { ip, segment, offset: reg.address().checked_sub(base)? })
+            })
+        })
+    }
+}
