@@ -22,7 +22,7 @@ const TARGET_KEYS: &[&str] = &[
     "flagship",
 ];
 /// Where a product's topology was read. The head of products.txt explains each.
-const SOURCES: &[&str] = &["kfd", "linux", "pal", "rocm", "unconfirmed"];
+const SOURCES: &[&str] = &["kfd", "pal", "rocm", "reference", "unconfirmed"];
 
 pub struct Target<'a> {
     pub name: &'a str,

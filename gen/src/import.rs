@@ -95,3 +95,48 @@ fn convert(ip: &str, offsets: &str, masks: &str, keep: impl Fn(&str) -> bool) ->
     }
     Ok(out)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const OFFSETS: &str = "\
+#define _gc_OFFSET_HEADER
+#define mmOLD_STYLE 0x0004
+#define mmOLD_STYLE_BASE_IDX 0
+#define regNEW_STYLE 0x2200
+#define regNEW_STYLE_BASE_IDX 1
+#define regUNWANTED 0x1
+#define regUNWANTED_BASE_IDX 1
+#define ixINDIRECT 0x7
+";
+
+    #[test]
+    fn headers_become_rows_with_fields_from_the_lowest_bit() {
+        let masks = "\
+#define NEW_STYLE__ENABLE__SHIFT 0x1f
+#define NEW_STYLE__ENABLE_MASK 0x80000000UL
+#define NEW_STYLE__SIMD_MASK__SHIFT 0x4
+#define NEW_STYLE__SIMD_MASK_MASK 0x000000F0L
+";
+        assert_eq!(
+            convert("gc", OFFSETS, masks, |name| name != "UNWANTED").as_deref(),
+            Ok("NEW_STYLE gc 1 0x2200 SIMD_MASK=7:4 ENABLE=31\nOLD_STYLE gc 0 0x4\n")
+        );
+    }
+
+    #[test]
+    fn a_mask_that_is_not_one_run_is_refused() {
+        for mask in ["0x5L", "0x0L"] {
+            let result = convert("gc", OFFSETS, &format!("#define OLD_STYLE__X_MASK {mask}"), |_| true);
+            assert!(result.is_err_and(|why| why.contains("OLD_STYLE.X")), "{mask}");
+        }
+    }
+
+    #[test]
+    fn the_last_matching_pattern_decides() {
+        let filter = ["*PERF*", "!VGT_*", "VGT_EVENT"];
+        let kept = ["SQ_PERF0", "VGT_PERF0", "VGT_EVENT", "OTHER"].map(|name| passes(&filter, name));
+        assert_eq!(kept, [true, false, true, false]);
+    }
+}

@@ -7,6 +7,8 @@ mod events;
 mod import;
 mod print;
 mod registers;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::ffi::OsString;

@@ -162,15 +162,15 @@ impl<'a> Chip<'a> {
             .loc
             .address(self.bases)
             .ok_or_else(|| format!("{name} of {set} is in a segment that has no base"))?;
-        let (what, range) = match space {
+        let (what, first, last) = match space {
             Space::Any => return Ok(register),
-            Space::Sh => ("SH", 0x2C00..=0x2FFF),
-            Space::UConfig => ("uconfig", 0xC000..=0xFFFF),
+            Space::Sh => ("SH", 0x2C00, 0x2FFF),
+            Space::UConfig => ("uconfig", 0xC000, 0xFFFF),
         };
-        if range.contains(&address) {
+        if (first..=last).contains(&address) {
             Ok(register)
         } else {
-            Err(format!("{name} of {set} is at {address:#x}, outside {what} space ({range:#x?})"))
+            Err(format!("{name} of {set} is at {address:#x}, outside {what} space, {first:#x} to {last:#x}"))
         }
     }
 }

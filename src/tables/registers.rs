@@ -108,3 +108,63 @@ pub(crate) fn opcode_name(generation: Generation, opcode: u8) -> Option<&'static
     // The row for all generations comes before those for one.
     rows.filter(|row| row.1.is_none_or(|only| only == generation)).last().map(|row| row.2)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::generated::TARGETS;
+    use crate::tables::Vmids;
+
+    fn set(target: &str) -> &'static RegisterSet {
+        TARGETS.iter().find(|row| row.name == target).expect("a known target").registers
+    }
+
+    #[test]
+    fn a_register_has_the_place_and_fields_of_its_linux_header() {
+        // From gc_12_1_1_offset.h and gc_12_1_1_sh_mask.h.
+        let register = set("gfx1250").find("GRBMA_GFX_INDEX").expect("an AID register");
+        assert_eq!(register.loc(), Loc { ip: Ip::Aigc, segment: 1, offset: 0x11 });
+        assert_eq!(register.field("SE_INDEX"), Some(RegField { name: "SE_INDEX", shift: 16, width: 4 }));
+        assert!(register.fields().map(|field| field.shift).eq([0, 8, 16, 29, 30, 31]));
+        assert_eq!(register.field("SE"), None);
+        assert_eq!(set("gfx1200").find("GRBMA_GFX_INDEX"), None);
+        assert_eq!(set("gfx1200").at(register.loc()), None);
+    }
+
+    #[test]
+    fn every_register_is_found_by_name_and_by_place() {
+        for set in TARGETS.iter().map(|target| target.registers) {
+            for register in set.iter() {
+                assert_eq!(set.find(register.name()), Some(register), "{set:?}");
+                assert_eq!(set.at(register.loc()).map(Register::loc), Some(register.loc()), "{set:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_register_that_a_counter_stream_uses_has_a_name() {
+        for target in TARGETS {
+            let c = target.control;
+            let ctrl2 = if let Vmids::InCtrl2(loc, _) = c.vmids { Some(loc) } else { None };
+            let always = [c.gfx_index, c.perfmon, c.perfcount_enable, c.sq_ctrl];
+            let slots = target.blocks.iter().flat_map(|block| block.slots);
+            let rest = slots.flat_map(|slot| [Some(slot.select), Some(slot.lo), slot.hi, slot.control]);
+            let rest = rest.chain([c.clock_gate, c.sq_mask, ctrl2]).flatten();
+            for loc in rest.chain(always).chain(c.aid.into_iter().flatten()) {
+                assert!(target.registers.at(loc).is_some(), "{loc:?} on {}", target.name);
+            }
+            // gfx12's header has three other names for this address.
+            assert_eq!(target.registers.at(c.perfmon).map(Register::name), Some("CP_PERFMON_CNTL"));
+        }
+    }
+
+    #[test]
+    fn an_opcode_takes_its_own_generations_name_first() {
+        // From soc15d.h and nvd.h. Only nvd.h has 0x5D.
+        assert_eq!(opcode_name(Generation::Gfx94, 0x33), Some("INDIRECT_BUFFER_CONST"));
+        assert_eq!(opcode_name(Generation::Gfx10, 0x33), Some("INDIRECT_BUFFER_CNST"));
+        assert_eq!(opcode_name(Generation::Gfx11, 0x3F), Some("INDIRECT_BUFFER"));
+        assert_eq!(opcode_name(Generation::Gfx9, 0x5D), Some("PRIME_UTCL2"));
+        assert_eq!(opcode_name(Generation::Gfx9, 0xFF), None);
+    }
+}

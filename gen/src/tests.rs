@@ -1,0 +1,248 @@
+//! Breaks a small, sound set of data in one place at a time.
+
+use std::path::Path;
+
+use crate::database::Database;
+use crate::text::Files;
+use crate::{check, drift, print};
+
+const REGISTERS: &str = "\
+INDEX gc 1 0x2200
+PERFMON gc 1 0x3808
+ENABLE gc 0 0xe0b
+SQ_PERFCOUNTER_CTRL gc 1 0x39e0
+SQ_PERFCOUNTER0_SELECT gc 1 0x39c0 PERF_SEL=8:0 SIMD_MASK=27:24
+SQ_PERFCOUNTER1_SELECT gc 1 0x39c1 PERF_SEL=8:0 SIMD_MASK=27:24
+SQ_PERFCOUNTER0_LO gc 1 0x31c0
+SQ_PERFCOUNTER1_LO gc 1 0x31c2
+";
+
+fn sound() -> Files {
+    let files = [
+        ("registers/gc.txt", REGISTERS),
+        ("register-sets.txt", "set gc"),
+        ("bases.txt", "vega gc=0x2000,0xa000"),
+        ("block-ids.txt", "SQ 6\nSQ_CS 7\nTA 10"),
+        ("blocks/one.txt", "# A comment\nSQ scope=se counters=2 recipe=sq stages=0x57 hi=none"),
+        ("blocks/two.txt", "like one\nSQ instances=3"),
+        (
+            "controls.txt",
+            "c gfx-index=INDEX perfmon=PERFMON stop=2 enable=ENABLE sq-ctrl=SQ_PERFCOUNTER_CTRL stages=0x7f",
+        ),
+        ("events/list.txt", "SQ SQ_WAVES=4 SQ_LAST=511"),
+        ("opcodes.txt", "0x10 NOP\n0x10 IDLE gfx10"),
+        ("products.txt", "small gfx1 1,4,64,1 kfd Small One\nbig gfx2 2,8,128,1 unconfirmed Big"),
+        (
+            "targets.txt",
+            "gfx1 generation=gfx9 registers=set bases=vega control=c blocks=one events=list cus-per-sa=16 flagship=small\n\
+             gfx2 like=gfx1 blocks=two flagship=big",
+        ),
+    ];
+    files.into_iter().map(|(name, text)| (name.to_owned(), text.to_owned())).collect()
+}
+
+fn edited(edits: &[(&str, &str, &str)]) -> Files {
+    let mut files = sound();
+    for (file, from, to) in edits {
+        let text = files.get_mut(*file).expect("a file of the fixture");
+        assert!(text.contains(from), "{file} lacks {from}");
+        *text = text.replacen(from, to, 1);
+    }
+    files
+}
+
+fn faults(edits: &[(&str, &str, &str)]) -> String {
+    Database::load(&edited(edits)).err().unwrap_or_default()
+}
+
+/// Each case is the text to replace in `file`, its replacement, and the start of a fault.
+fn assert_refused(file: &str, cases: &[(&str, &str, &str)]) {
+    for (from, to, fault) in cases {
+        let faults = faults(&[(file, from, to)]);
+        assert!(faults.contains(&format!("gen/data/{fault}")), "`{to}` in {file} gave:\n{faults}");
+    }
+}
+
+#[test]
+fn a_table_or_target_like_another_gives_only_what_differs() -> Result<(), String> {
+    let files = sound();
+    let db = Database::load(&files)?;
+    let rows = db.targets.iter().map(|t| (t.name, t.blocks[0].instances, t.blocks[0].max_event, t.events));
+    assert_eq!(rows.collect::<Vec<_>>(), [("gfx1", 1, 511, Some("list")), ("gfx2", 3, 511, Some("list"))]);
+    let selects: Vec<_> = db.targets[1].blocks[0].slots.iter().map(|slot| slot.select.offset).collect();
+    assert_eq!(selects, [0x39c0, 0x39c1]);
+    Ok(())
+}
+
+#[test]
+fn a_product_is_one_line() -> Result<(), String> {
+    let files = edited(&[("products.txt", "big", "new gfx1 1,2,30,1 unconfirmed New Part\nbig")]);
+    let row = r#"name: "new", title: "New Part", target: "gfx1", topology: [1, 2, 30, 1], confirmed: false"#;
+    assert!(print::all(&Database::load(&files)?)["targets.rs"].contains(row));
+    Ok(())
+}
+
+#[test]
+fn equal_slots_and_layouts_are_printed_once() -> Result<(), String> {
+    let printed = print::all(&Database::load(&sound())?);
+    assert_eq!(printed["blocks.rs"].matches("&[Slot]").count(), 1);
+    assert_eq!(printed["registers.rs"].matches(",24,4)").count(), 1);
+    Ok(())
+}
+
+#[test]
+fn line_endings_tabs_and_blank_lines_do_not_matter() -> Result<(), String> {
+    let untidy = |text: String| format!("\r\n{}", text.replace(' ', " \t").replace('\n', "\r\n\r\n"));
+    let files = sound().into_iter().map(|(name, text)| (name, untidy(text))).collect();
+    assert_eq!(print::all(&Database::load(&files)?), print::all(&Database::load(&sound())?));
+    Ok(())
+}
+
+#[test]
+fn every_fault_is_reported_once_in_one_run() {
+    let faults = faults(&[
+        ("controls.txt", "perfmon=PERFMON", "perfmon=ABSENT"),
+        ("events/list.txt", "SQ_WAVES=4", "SQ_WAVES"),
+        ("opcodes.txt", "0x10 IDLE", "0x100 IDLE"),
+        ("products.txt", "1,4,64,1", "1,4,65,1"),
+    ]);
+    let expected = "\
+gen/data/controls.txt:1: perfmon: register set set lacks ABSENT
+gen/data/events/list.txt:1: `SQ_WAVES` is not NAME=EVENT
+gen/data/opcodes.txt:2: `0x100` is not a number of at most 8 bits
+gen/data/products.txt:1: 65 CUs do not fit 4 shader arrays of 16";
+    assert_eq!(faults, expected);
+}
+
+#[test]
+fn faulty_registers_are_refused() {
+    assert_refused(
+        "registers/gc.txt",
+        &[
+            ("INDEX gc 1", "INDEX gc 6", "registers/gc.txt:1: segment 6 is past"),
+            ("INDEX gc 1", "INDEX hdp 1", "registers/gc.txt:1: `hdp` is not one of"),
+            (
+                "INDEX gc 1",
+                "INDEX gc 2",
+                "controls.txt:1: gfx-index: INDEX of set is in a segment that has no base",
+            ),
+            ("PERFMON", "INDEX", "registers/gc.txt:2: INDEX is defined twice"),
+            ("27:24", "32:24", "registers/gc.txt:5: `SIMD_MASK=32:24` is not"),
+            ("27:24", "24:27", "registers/gc.txt:5: `SIMD_MASK=24:27` is not"),
+            ("PERF_SEL=8:0", "", "blocks/one.txt:2: SQ_PERFCOUNTER0_SELECT has no event field"),
+        ],
+    );
+    assert_refused(
+        "register-sets.txt",
+        &[
+            ("gc", "gc other", "register-sets.txt:1: no register file is named other"),
+            ("gc", "gc gc:TA_*", "register-sets.txt:1: gc:TA_* adds no register"),
+            ("gc", "gc NEW=OLD", "register-sets.txt:1: no earlier register is named OLD"),
+        ],
+    );
+}
+
+#[test]
+fn control_registers_must_be_where_their_packets_reach() {
+    assert_refused(
+        "registers/gc.txt",
+        &[
+            ("0x2200", "0x1fff", "controls.txt:1: gfx-index: INDEX of set is at 0xbfff, outside uconfig"),
+            ("0x3808", "0x6000", "controls.txt:1: perfmon: PERFMON of set is at 0x10000, outside uconfig"),
+            ("0xe0b", "0x1000", "controls.txt:1: enable: ENABLE of set is at 0x3000, outside SH"),
+            ("0x39e0", "0x1", "blocks/one.txt:2: control: SQ_PERFCOUNTER_CTRL of set is at 0xa001, outside"),
+        ],
+    );
+}
+
+#[test]
+fn faulty_blocks_are_refused() {
+    assert_refused(
+        "blocks/one.txt",
+        &[
+            ("counters=2", "counters=3", "blocks/one.txt:2: lo: register set set lacks SQ_PERFCOUNTER2_LO"),
+            ("counters=2", "counters=0", "blocks/one.txt:2: counters: must be at least 1"),
+            ("counters=2", "", "blocks/one.txt:2: SQ needs counters="),
+            ("counters=2", "counter=2", "blocks/one.txt:2: `counter=2` is not KEY=VALUE"),
+            ("scope=se", "scope=cu", "blocks/one.txt:2: scope: `cu` is not one of"),
+            ("scope=se", "scope=aid", "blocks/one.txt:2: SQ is on an AID"),
+            ("0x57", "0x80", "blocks/one.txt:2: stages: 0x80 is not within"),
+            ("none", "none value=0x100", "blocks/one.txt:2: value: 0x100 overlaps"),
+            ("none", "none lo=A,B,C", "blocks/one.txt:2: lo: give one register, or one for each"),
+            ("none", "none select=SQ_PERFCOUNTER0_SELECT", "blocks/one.txt:2: select: two counters"),
+            ("recipe=sq", "control=INDEX", "blocks/one.txt:2: control: recipe Select has no"),
+            ("none", "none\nSQ bits=9", "blocks/one.txt:3: SQ is defined twice"),
+            (
+                "none",
+                "none\nNEW scope=se counters=1",
+                "blocks/one.txt:3: no block in block-ids.txt is named NEW",
+            ),
+            ("none", "none\nSQ_CS scope=se counters=2 prefix=SQ hi=none", "blocks/one.txt:3: SQ_CS shares"),
+            (
+                "none",
+                "none\nSQ_CS scope=se counters=1 prefix=SQ hi=none pool=SQ",
+                "blocks/one.txt:3: pool: SQ must",
+            ),
+            ("# A comment", "like two", "blocks/one.txt:1: two is like itself"),
+            ("# A comment", "like three", "blocks/one.txt:1: no file is named three"),
+        ],
+    );
+    assert_refused("block-ids.txt", &[("TA 10", "TA 6", "block-ids.txt:3: id 6 belongs to SQ")]);
+}
+
+#[test]
+fn an_event_must_fit_its_block() {
+    assert_refused(
+        "events/list.txt",
+        &[
+            ("511", "512", "events/list.txt:1: SQ_LAST is event 512, but SQ of one takes at most 511"),
+            ("SQ ", "TA ", "events/list.txt:1: block table one lacks TA"),
+            ("SQ_LAST", "SQ_WAVES", "events/list.txt:1: SQ_WAVES is defined twice"),
+        ],
+    );
+}
+
+#[test]
+fn faulty_targets_and_products_are_refused() {
+    assert_refused(
+        "targets.txt",
+        &[
+            ("flagship=big", "", "targets.txt:1: flagship: small is not a product of gfx2"),
+            ("like=gfx1", "like=gfx3", "targets.txt:2: like: no earlier line is named gfx3"),
+            ("blocks=two", "blocks=six", "targets.txt:2: blocks: no block table is named six"),
+            ("blocks=two", "accumulate=1,512", "targets.txt:2: accumulate: SQ takes at most 511"),
+        ],
+    );
+    assert_refused(
+        "products.txt",
+        &[
+            ("2,8,128,1", "3,8,120,1", "products.txt:2: 8 SEs and 120 CUs must divide among 3"),
+            ("2,8,128,1", "0,8,128,1", "products.txt:2: 8 SEs and 128 CUs must divide among 0"),
+            ("2,8,128,1", "2,8,128", "products.txt:2: `2,8,128` is not 4 values"),
+            ("big gfx2", "big gfx3", "products.txt:2: no target is named gfx3"),
+            ("big gfx2", "small gfx2", "products.txt:2: small is defined twice"),
+            ("big gfx2", "Big gfx2", "products.txt:2: Big must be in lower case"),
+            ("kfd", "rumour", "products.txt:1: `rumour` is not one of"),
+        ],
+    );
+    assert_refused("opcodes.txt", &[("IDLE gfx10", "IDLE", "opcodes.txt:2: 0x10 is already NOP")]);
+}
+
+#[test]
+fn drift_names_stale_missing_and_stray_files() -> Result<(), String> {
+    let wanted = print::all(&Database::load(&sound())?);
+    let mut found = wanted.clone();
+    drift(&wanted, &found)?;
+    found.remove("events.rs");
+    found.insert("mod.rs".into(), "edited".into());
+    found.insert("extra.rs".into(), String::new());
+    let message = drift(&wanted, &found).err().unwrap_or_default();
+    let named: Vec<_> = message.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(named, ["src/generated/events.rs", "src/generated/mod.rs", "src/generated/extra.rs"]);
+    Ok(())
+}
+
+#[test]
+fn the_checked_in_tables_are_current() -> Result<(), String> {
+    check(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))
+}
