@@ -21,6 +21,7 @@ mod builder;
 mod chiplet;
 mod counters;
 mod debug_trace;
+pub mod dump;
 mod error;
 mod generated;
 mod gpu;
@@ -30,6 +31,8 @@ mod packet;
 mod pmc;
 mod reg;
 mod tables;
+#[cfg(feature = "files")]
+mod text;
 mod unit;
 
 pub use addr::GpuAddr;

@@ -5,6 +5,7 @@
 mod args;
 mod build;
 mod gpus;
+mod input;
 mod output;
 mod streams;
 
