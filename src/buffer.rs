@@ -102,6 +102,21 @@ impl<'m> CmdBuffer<'m> {
         self.append(size_of::<P>() / 4, |space| space.as_mut_bytes().copy_from_slice(packet.as_bytes()))
     }
 
+    /// As [`push`](Self::push), but the packet goes from CPU registers straight into the buffer.
+    #[inline(always)]
+    pub(crate) fn put<const N: usize>(&mut self, packet: [u32; N]) -> Result<()> {
+        loop {
+            let start = self.len;
+            if let Some(space) = self.memory.slice().get_mut(start..).and_then(<[u32]>::first_chunk_mut) {
+                *space = packet;
+                debug_trace::log(space);
+                self.len = start + N;
+                return Ok(());
+            }
+            self.memory.grow(start, N)?;
+        }
+    }
+
     /// Appends dwords.
     #[inline]
     pub fn extend(&mut self, dwords: &[u32]) -> Result<()> {
@@ -196,7 +211,7 @@ impl<'m> CmdBuffer<'m> {
     ) -> Result<()> {
         self.outside_regions()?;
         let start = self.len;
-        self.push(&head(0)?)?;
+        self.put(head(0)?)?;
         self.region = self.len;
         let outcome = body(self);
         ensure!(

@@ -38,6 +38,25 @@ impl Chiplet {
         Self::new(DieKind::Mid, index, 1)
     }
 
+    /// A number other than 0 that sorts as the dies do.
+    #[inline]
+    pub(crate) const fn code(self) -> u8 {
+        (self.kind as u8 + 1) << 3 | self.index
+    }
+
+    #[inline]
+    pub(crate) const fn from_code(code: u8) -> Option<Self> {
+        if code == 0 {
+            return None;
+        }
+        let kind = match code >> 3 {
+            1 => DieKind::Xcd,
+            2 => DieKind::Aid,
+            _ => DieKind::Mid,
+        };
+        Some(Self { kind, index: code & 7 })
+    }
+
     #[inline]
     fn new(kind: DieKind, index: u32, last: u32) -> Result<Self> {
         ensure!(index <= last, InvalidArgument, "no GPU has {kind}{index}; use {kind}0 to {kind}{last}");

@@ -13,8 +13,13 @@ pub(crate) fn suggest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> S
     let mut close: Vec<(usize, &str)> = known
         .filter_map(|candidate| {
             let upper = candidate.to_ascii_uppercase();
-            let edits = distance(wanted.as_bytes(), upper.as_bytes());
-            (edits <= allowed || wanted.len() > 3 && upper.contains(&wanted)).then_some((edits, candidate))
+            let longer_by = upper.len().abs_diff(wanted.len());
+            if wanted.len() > 3 && upper.contains(&wanted) {
+                return Some((longer_by, candidate));
+            }
+            let edits =
+                (longer_by <= allowed).then(|| distance(wanted.as_bytes(), upper.as_bytes(), allowed))??;
+            Some((edits, candidate))
         })
         .collect();
     close.sort_unstable();
@@ -27,8 +32,8 @@ pub(crate) fn suggest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> S
     }
 }
 
-/// Levenshtein distance.
-fn distance(a: &[u8], b: &[u8]) -> usize {
+/// Levenshtein distance, unless it is over `most`.
+fn distance(a: &[u8], b: &[u8], most: usize) -> Option<usize> {
     let mut row: Vec<usize> = (0..=b.len()).collect();
     for (i, x) in a.iter().enumerate() {
         let mut diagonal = core::mem::replace(&mut row[0], i + 1);
@@ -36,6 +41,9 @@ fn distance(a: &[u8], b: &[u8]) -> usize {
             let best = (diagonal + usize::from(x != y)).min(row[j] + 1).min(row[j + 1] + 1);
             diagonal = core::mem::replace(&mut row[j + 1], best);
         }
+        if row.iter().all(|&edits| edits > most) {
+            return None;
+        }
     }
-    row[b.len()]
+    Some(row[b.len()]).filter(|&edits| edits <= most)
 }

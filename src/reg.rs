@@ -24,14 +24,15 @@ pub(crate) const UCONFIG_SPACE: RangeInclusive<u32> = 0xC000..=0xFFFF;
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reg {
-    chiplet: Option<Chiplet>,
+    /// [`Chiplet::code`], or 0. Two plain numbers travel in CPU registers, which emitting depends on.
+    die: u8,
     address: u32,
 }
 
 impl Reg {
     /// The register at this dword address, on whichever XCCs run the packet.
     pub const fn new(address: u32) -> Self {
-        Self { address, chiplet: None }
+        Self { address, die: 0 }
     }
 
     /// Reads gfx9.4's 64-bit form of a dword address: bit 32 set, and the AID in bits 31:30.
@@ -52,7 +53,7 @@ impl Reg {
     /// The same address on one die.
     #[must_use]
     pub const fn on(self, chiplet: Chiplet) -> Self {
-        Self { chiplet: Some(chiplet), ..self }
+        Self { die: chiplet.code(), ..self }
     }
 
     /// The address in dwords, without die bits.
@@ -61,15 +62,22 @@ impl Reg {
     }
 
     /// The die, if one was named.
+    #[inline]
     pub const fn chiplet(self) -> Option<Chiplet> {
-        self.chiplet
+        Chiplet::from_code(self.die)
+    }
+
+    /// Another register on the same die.
+    #[inline]
+    pub(crate) const fn beside(self, address: u32) -> Self {
+        Self { address, ..self }
     }
 }
 
 impl fmt::Display for Reg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#x}", self.address)?;
-        self.chiplet.map_or(Ok(()), |die| write!(f, " on {die}"))
+        self.chiplet().map_or(Ok(()), |die| write!(f, " on {die}"))
     }
 }
 
@@ -111,7 +119,7 @@ macro_rules! ranged_reg {
 
             fn try_from(reg: Reg) -> Result<Self> {
                 ensure!(
-                    reg.chiplet.is_none(),
+                    reg.die == 0,
                     InvalidArgument,
                     "{} cannot name a die, as register {reg} does; use `write_config` or `on_xccs`",
                     $packet

@@ -167,6 +167,16 @@ impl Encoder {
         Ok(from.mid.map_or(packet, |mid| remote(packet, mid)).0)
     }
 
+    /// Two 32-bit copies: `lo`, then the register at `hi` on the same die.
+    #[inline(always)]
+    pub(crate) fn copy_pair(self, lo: Reg, hi: u32, dst: GpuAddr) -> Result<[u32; 12]> {
+        let next = GpuAddr::new(dst.span(8, 4, "a counter's destination")? + 4);
+        Ok(bytemuck::cast([
+            self.copy_reg(lo, dst, Width::Bits32, Confirm::No)?,
+            self.copy_reg(lo.beside(hi), next, Width::Bits32, Confirm::No)?,
+        ]))
+    }
+
     pub(crate) fn copy_clock(self, dst: GpuAddr) -> Result<[u32; 6]> {
         Ok(self.to_memory(sel::GPU_CLOCK, 0, dst, Width::Bits64, Confirm::Yes)?.0)
     }

@@ -149,3 +149,38 @@ builder! {
     /// Packets for MI450.
     Gfx1250 + xccs
 }
+
+/// One of the six, so that a `dyn` call reaches code in which the dialect is constant.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum AnyBuilder {
+    Gfx9(Gfx9),
+    Gfx94(Gfx94),
+    Gfx10(Gfx10),
+    Gfx11(Gfx11),
+    Gfx12(Gfx12),
+    Gfx1250(Gfx1250),
+}
+
+impl AnyBuilder {
+    pub fn new(Encoder { dialect, xccs, mode }: Encoder) -> Self {
+        match dialect.generation {
+            Generation::Gfx9 => Self::Gfx9(Gfx9 { xccs, mode }),
+            Generation::Gfx94 => Self::Gfx94(Gfx94 { xccs, mode }),
+            Generation::Gfx10 => Self::Gfx10(Gfx10 { xccs, mode }),
+            Generation::Gfx11 => Self::Gfx11(Gfx11 { xccs, mode }),
+            Generation::Gfx12 => Self::Gfx12(Gfx12 { xccs, mode }),
+            Generation::Gfx1250 => Self::Gfx1250(Gfx1250 { xccs, mode }),
+        }
+    }
+
+    pub fn get(&self) -> &dyn CmdBuilder {
+        match self {
+            Self::Gfx9(builder) => builder,
+            Self::Gfx94(builder) => builder,
+            Self::Gfx10(builder) => builder,
+            Self::Gfx11(builder) => builder,
+            Self::Gfx12(builder) => builder,
+            Self::Gfx1250(builder) => builder,
+        }
+    }
+}

@@ -7,6 +7,7 @@ mod generations;
 
 pub use args::{Confirm, Halves, MutexOwner, PerfCounterMode, TraceEvent, Wait, Width};
 pub(crate) use dialect::Aids;
+pub(crate) use generations::AnyBuilder;
 pub use generations::{Gfx9, Gfx10, Gfx11, Gfx12, Gfx94, Gfx1250};
 
 use crate::chiplet::DieKind;
@@ -58,7 +59,7 @@ pub trait CmdBuilder: Sealed + Debug + Send + Sync {
     /// Waits until the compute work before it has finished (CS_PARTIAL_FLUSH).
     #[inline]
     fn wait_idle(&self, buf: &mut CmdBuffer<'_>) -> Result<()> {
-        buf.push(&encoder::wait_idle())
+        buf.put(encoder::wait_idle())
     }
 
     /// Waits until a register or a dword of memory meets a condition.
@@ -67,29 +68,33 @@ pub trait CmdBuilder: Sealed + Debug + Send + Sync {
         let encoder = self.encoder(Token);
         let packet = encoder.wait_reg_mem(wait)?;
         match wait.on {
-            Polled::Memory(_) => buf.push(&packet),
-            Polled::Register(reg) => on_die_of(encoder, reg, buf, move |buf| buf.push(&packet)),
+            Polled::Memory(_) => buf.put(packet),
+            Polled::Register(reg) => on_die_of(encoder, reg, buf, move |buf| buf.put(packet)),
         }
     }
 
     /// Writes a register with SET_UCONFIG_REG.
     #[inline]
     fn write_uconfig(&self, buf: &mut CmdBuffer<'_>, reg: UConfigReg, value: u32) -> Result<()> {
-        buf.push(&encoder::write_uconfig(reg, value))
+        buf.put(encoder::write_uconfig(reg, value))
     }
 
     /// Writes a register with SET_SH_REG.
     #[inline]
     fn write_sh(&self, buf: &mut CmdBuffer<'_>, reg: ShReg, value: u32) -> Result<()> {
-        buf.push(&encoder::write_sh(reg, value))
+        buf.put(encoder::write_sh(reg, value))
     }
 
     /// Writes any register, privileged ones too, with COPY_DATA.
     #[inline]
     fn write_pconfig(&self, buf: &mut CmdBuffer<'_>, reg: Reg, value: u32) -> Result<()> {
-        let encoder = self.encoder(Token);
-        let packet = encoder.write_pconfig(reg, value)?;
-        on_die_of(encoder, reg, buf, move |buf| buf.push(&packet))
+        emit(
+            self,
+            buf,
+            reg,
+            #[inline(always)]
+            move |encoder, reg| encoder.write_pconfig(reg, value),
+        )
     }
 
     /// Writes a register with SET_UCONFIG_REG if that reaches it, and with COPY_DATA otherwise.
@@ -100,7 +105,7 @@ pub trait CmdBuilder: Sealed + Debug + Send + Sync {
             return self.write_pconfig(buf, reg, value);
         }
         let packet = encoder::write_uconfig(UConfigReg::new(reg.address())?, value);
-        on_die_of(self.encoder(Token), reg, buf, move |buf| buf.push(&packet))
+        on_die_of(self.encoder(Token), reg, buf, move |buf| buf.put(packet))
     }
 
     /// Writes 1 to 16,381 dwords to one register in turn, with WRITE_DATA. An odd number is followed
@@ -134,9 +139,13 @@ pub trait CmdBuilder: Sealed + Debug + Send + Sync {
         width: Width,
         confirm: Confirm,
     ) -> Result<()> {
-        let encoder = self.encoder(Token);
-        let packet = encoder.copy_reg(reg, dst, width, confirm)?;
-        on_die_of(encoder, reg, buf, move |buf| buf.push(&packet))
+        emit(
+            self,
+            buf,
+            reg,
+            #[inline(always)]
+            move |encoder, reg| encoder.copy_reg(reg, dst, width, confirm),
+        )
     }
 
     /// Copies a counter's low and high registers to memory, 32 bits at a time.
@@ -149,29 +158,29 @@ pub trait CmdBuilder: Sealed + Debug + Send + Sync {
         dst: GpuAddr,
         halves: Halves,
     ) -> Result<()> {
-        match halves {
-            Halves::Neither => return Ok(()),
-            Halves::Low => return self.copy_reg(buf, lo, dst, Width::Bits32, Confirm::No),
-            Halves::High => return self.copy_reg(buf, hi, dst, Width::Bits32, Confirm::No),
-            Halves::Both => {}
+        if halves == Halves::Neither {
+            return Ok(());
+        }
+        if halves != Halves::Both {
+            return copy_half(self.encoder(Token), buf, if halves == Halves::Low { lo } else { hi }, dst);
         }
         ensure!(
-            lo.chiplet() == hi.chiplet(),
+            lo.beside(0) == hi.beside(0),
             InvalidArgument,
             "a counter's registers {lo} and {hi} are on different dies; name the same die for both"
         );
-        let encoder = self.encoder(Token);
-        let low = dst.span(8, 4, "a counter's destination")?;
-        let packets = [
-            encoder.copy_reg(lo, dst, Width::Bits32, Confirm::No)?,
-            encoder.copy_reg(hi, GpuAddr::new(low + 4), Width::Bits32, Confirm::No)?,
-        ];
-        on_die_of(encoder, lo, buf, move |buf| buf.push(&packets))
+        emit(
+            self,
+            buf,
+            lo,
+            #[inline(always)]
+            move |encoder, lo| encoder.copy_pair(lo, hi.address(), dst),
+        )
     }
 
     /// Copies the 64-bit GPU clock to an address that is a multiple of 8.
     fn copy_gpu_clock(&self, buf: &mut CmdBuffer<'_>, dst: GpuAddr) -> Result<()> {
-        buf.push(&self.encoder(Token).copy_clock(dst)?)
+        buf.put(self.encoder(Token).copy_clock(dst)?)
     }
 
     /// Puts `header` and then the GPU clock into a thread trace through its `userdata` register.
@@ -195,7 +204,7 @@ pub trait CmdBuilder: Sealed + Debug + Send + Sync {
     /// Runs another stream, of `bytes` bytes, and then goes on.
     #[inline]
     fn indirect_buffer(&self, buf: &mut CmdBuffer<'_>, stream: GpuAddr, bytes: usize) -> Result<()> {
-        buf.push(&self.encoder(Token).indirect_buffer(stream, bytes)?)
+        buf.put(self.encoder(Token).indirect_buffer(stream, bytes)?)
     }
 
     /// The AQL packet that launches a stream of `bytes` bytes.
@@ -205,12 +214,12 @@ pub trait CmdBuilder: Sealed + Debug + Send + Sync {
 
     /// Waits until the dword at `mutex` is 0, and atomically replaces it by `owner`.
     fn mutex_acquire(&self, buf: &mut CmdBuffer<'_>, mutex: GpuAddr, owner: MutexOwner) -> Result<()> {
-        buf.push(&self.encoder(Token).mutex(mutex, Some(owner.get()))?)
+        buf.put(self.encoder(Token).mutex(mutex, Some(owner.get()))?)
     }
 
     /// Atomically sets the dword at `mutex` to 0.
     fn mutex_release(&self, buf: &mut CmdBuffer<'_>, mutex: GpuAddr) -> Result<()> {
-        buf.push(&self.encoder(Token).mutex(mutex, None)?)
+        buf.put(self.encoder(Token).mutex(mutex, None)?)
     }
 
     /// Does nothing for 1 to 16,384 dwords, the header included.
@@ -234,12 +243,12 @@ pub trait CmdBuilder: Sealed + Debug + Send + Sync {
 
     /// Fetches the translations for writing 1 to 16,383 pages of 4 KiB, without waiting for them.
     fn prime_utcl2(&self, buf: &mut CmdBuffer<'_>, addr: GpuAddr, pages: u32) -> Result<()> {
-        buf.push(&encoder::prime_utcl2(addr, pages)?)
+        buf.put(encoder::prime_utcl2(addr, pages)?)
     }
 
     /// Sends an event to the thread-trace unit.
     fn thread_trace_event(&self, buf: &mut CmdBuffer<'_>, event: TraceEvent) -> Result<()> {
-        buf.push(&encoder::event_write(event as u8, 0))
+        buf.put(encoder::event_write(event as u8, 0))
     }
 }
 
@@ -269,6 +278,38 @@ impl<'m> CmdBuffer<'m> {
         let encoder = builder.encoder(Token);
         self.region(|dwords| encoder.pred_exec(xccs.bits(), dwords), body)
     }
+}
+
+/// Appends the packets that `encode` gives for `reg`.
+///
+/// A register without a die gets a copy of the encoding to itself, in which the packet stays in
+/// CPU registers until it is stored.
+#[inline(always)]
+fn emit<const N: usize>(
+    builder: &(impl CmdBuilder + ?Sized),
+    buf: &mut CmdBuffer<'_>,
+    reg: Reg,
+    encode: impl FnOnce(Encoder, Reg) -> Result<[u32; N]>,
+) -> Result<()> {
+    if reg.chiplet().is_none() {
+        return buf.put(encode(builder.encoder(Token), Reg::new(reg.address()))?);
+    }
+    #[inline(never)]
+    fn with_die<const N: usize>(
+        encoder: Encoder,
+        buf: &mut CmdBuffer<'_>,
+        reg: Reg,
+        encode: impl FnOnce(Encoder, Reg) -> Result<[u32; N]>,
+    ) -> Result<()> {
+        let packets = encode(encoder, reg)?;
+        on_die_of(encoder, reg, buf, |buf| buf.put(packets))
+    }
+    with_die(builder.encoder(Token), buf, reg, encode)
+}
+
+#[inline(never)]
+fn copy_half(encoder: Encoder, buf: &mut CmdBuffer<'_>, reg: Reg, dst: GpuAddr) -> Result<()> {
+    CmdBuilder::copy_reg(&encoder, buf, reg, dst, Width::Bits32, Confirm::No)
 }
 
 /// Appends `packets`, predicated if `reg` names one XCD of several.

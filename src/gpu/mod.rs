@@ -8,7 +8,7 @@ pub use product::{Product, Products};
 pub use topology::Topology;
 pub(crate) use wgps::Wgps;
 
-use crate::builder::encoder::Encoder;
+use crate::builder::{AnyBuilder, encoder::Encoder};
 use crate::error::{Result, ensure, error};
 use crate::generated::TARGETS;
 use crate::names::suggest;
@@ -37,6 +37,7 @@ pub struct Gpu {
     topology: Topology,
     pub(crate) bases: Bases,
     pub(crate) encoder: Encoder,
+    builder: AnyBuilder,
     pub(crate) wgps: Wgps,
 }
 
@@ -75,7 +76,15 @@ impl Gpu {
             .and_then(|encoder| topology.check(shape).map(|()| encoder))
             .map_err(|error| error.at(format_args!("topology {topology} on {}", target.name)))?;
         let wgps = Wgps::assumed(topology, shape);
-        Ok(Self { target, origin, topology, bases: *target.bases, encoder, wgps })
+        Ok(Self {
+            target,
+            origin,
+            topology,
+            bases: *target.bases,
+            encoder,
+            builder: AnyBuilder::new(encoder),
+            wgps,
+        })
     }
 
     /// Replaces the register bases of one hardware block by those that the kernel lists in
@@ -120,7 +129,7 @@ impl Gpu {
 
     /// The builder of this GPU's packets. It refuses the dies that the GPU lacks.
     pub fn builder(&self) -> &dyn CmdBuilder {
-        &self.encoder
+        self.builder.get()
     }
 
     /// A register by its name in Linux's headers, without their `reg` or `mm` prefix. The tables

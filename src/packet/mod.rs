@@ -74,9 +74,13 @@ impl<const N: usize> Packet<N> {
         let value = value.into();
         debug_assert!(value <= field.max(), "{value:#x} does not fit {field:?}");
         let [low, high] = halves(value << field.shift);
-        self.0[field.dword] |= low;
-        if field.shift + field.width > 32 {
-            self.0[field.dword + 1] |= high;
+        // Indexing by `field.dword` would keep the packet on the stack; this unrolls to nothing.
+        let mut index = 0;
+        while index < N {
+            self.0[index] |= if index == field.dword { low } else { 0 };
+            self.0[index] |=
+                if index == field.dword + 1 && field.shift + field.width > 32 { high } else { 0 };
+            index += 1;
         }
         self
     }

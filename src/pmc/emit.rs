@@ -64,7 +64,7 @@ impl<'a> Streams<'a> {
         let dwords = 64 + 15 * (cells + self.layout.counters.len());
         Template {
             dwords: Vec::with_capacity(dwords),
-            patches: Vec::with_capacity(2 * cells + 2),
+            pairs: Vec::with_capacity(cells + 1),
             ..Template::default()
         }
     }
@@ -278,10 +278,7 @@ impl Copies {
 
     #[inline(always)]
     fn push(&self, out: &mut Writer<'_>, slot: u32) {
-        out.push_copy(self.lo, slot * 8);
-        if let Some(hi) = self.hi {
-            out.push_copy(hi, slot * 8 + 4);
-        }
+        out.push_copies(self.lo, self.hi, slot * 8);
     }
 }
 

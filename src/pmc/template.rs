@@ -17,14 +17,17 @@ pub(super) struct Patch {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Piece {
     pub dwords: Range<usize>,
-    pub patches: Range<usize>,
+    pub singles: Range<usize>,
+    pub pairs: Range<usize>,
 }
 
 /// The XCCs' parts of a read stream differ only in their masks and addresses, so one is kept.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Template {
     pub dwords: Vec<u32>,
-    pub patches: Vec<Patch>,
+    pub singles: Vec<Patch>,
+    /// Each stands for two COPY_DATAs in a row, whose destinations are 4 bytes apart.
+    pub pairs: Vec<Patch>,
     pub start: Piece,
     pub stop: Piece,
     /// The read stream is this, then `per_xcc` for each XCC, then `after_xccs` and a cache flush.
@@ -35,11 +38,17 @@ pub(super) struct Template {
 
 impl Template {
     /// Writes a piece to the front of `out`, and returns the rest. It never reads `out`.
-    #[inline]
+    #[inline(always)]
     pub fn write<'o>(&self, piece: &Piece, results: u64, out: &'o mut [u32]) -> &'o mut [u32] {
         let (out, rest) = out.split_at_mut(piece.dwords.len());
         out.copy_from_slice(&self.dwords[piece.dwords.clone()]);
-        for patch in &self.patches[piece.patches.clone()] {
+        for patch in &self.pairs[piece.pairs.clone()] {
+            let (at, low) = (patch.at as usize, results + u64::from(patch.offset));
+            let fields = &mut out[at..at + 8];
+            fields[..2].copy_from_slice(&halves(low));
+            fields[6..].copy_from_slice(&halves(low + 4));
+        }
+        for patch in &self.singles[piece.singles.clone()] {
             let at = patch.at as usize;
             out[at..at + 2].copy_from_slice(&halves(results + u64::from(patch.offset)));
         }

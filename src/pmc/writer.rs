@@ -31,12 +31,13 @@ impl<'a> Writer<'a> {
 
     #[inline]
     pub fn piece(&mut self, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<Piece> {
-        let patches = self.template.patches.len();
+        let (singles, pairs) = (self.template.singles.len(), self.template.pairs.len());
         self.piece = self.template.dwords.len();
         body(self)?;
         Ok(Piece {
             dwords: self.piece..self.template.dwords.len(),
-            patches: patches..self.template.patches.len(),
+            singles: singles..self.template.singles.len(),
+            pairs: pairs..self.template.pairs.len(),
         })
     }
 
@@ -45,12 +46,18 @@ impl<'a> Writer<'a> {
         self.template.dwords.extend_from_slice(&packet);
     }
 
-    /// Appends a COPY_DATA whose destination is `offset` bytes into the results.
+    /// Appends the COPY_DATAs of a counter's halves, aimed `offset` bytes into the results.
     #[inline(always)]
-    pub fn push_copy(&mut self, packet: [u32; 6], offset: u32) {
+    pub fn push_copies(&mut self, lo: [u32; 6], hi: Option<[u32; 6]>, offset: u32) {
         let at = (self.template.dwords.len() - self.piece + copy_data::DST.dword) as u32;
-        self.template.patches.push(Patch { at, offset });
-        self.push(packet);
+        self.push(lo);
+        match hi {
+            Some(hi) => {
+                self.push(hi);
+                self.template.pairs.push(Patch { at, offset });
+            }
+            None => self.template.singles.push(Patch { at, offset }),
+        }
     }
 
     #[inline]
@@ -62,7 +69,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// A COPY_DATA for [`push_copy`](Self::push_copy).
+    /// A COPY_DATA for [`push_copies`](Self::push_copies).
     #[inline]
     pub fn copy_of(&self, die: Die, loc: Loc, width: Width) -> Result<[u32; 6]> {
         self.gpu.encoder.copy_reg(self.reg(die, loc)?, GpuAddr::new(0), width, Confirm::No)

@@ -36,6 +36,9 @@ fn check(case: &Value) -> Outcome {
         ("thread_trace_finish", _) if recorded.is_empty() => {
             (Ok(vec![0xC000_4600, 0x37]), vec!["real packet"])
         }
+        ("prime_l2", _) if !number(&args["addr"]).is_multiple_of(4096) => {
+            (Err(ErrorKind::InvalidArgument), vec!["misaligned"])
+        }
         // PAL's layout, with the permission and the page count of AMD's disabled code.
         ("prime_l2", _) => {
             let addr = number(&args["addr"]);

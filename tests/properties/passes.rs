@@ -69,7 +69,8 @@ fn write(packet: &[u32]) -> Option<(u64, u32)> {
 /// counter that no other event of that unit uses.
 fn check_sources(gpu: &Gpu, pass: &Pass) {
     let index_reg = u64::from(gpu.register("GRBM_GFX_INDEX").unwrap().address());
-    let aid_index_reg = gpu.register("GRBMA_GFX_INDEX").ok().map(|reg| u64::from(reg.address()));
+    let aid_index_reg = (gpu.generation() == Generation::Gfx1250)
+        .then(|| u64::from(gpu.register("GRBMA_GFX_INDEX").unwrap().address()));
     let (mut index, mut window, mut last) = (0, 0, BTreeMap::new());
     let read = stream(pass, Phase::Read, 0);
     for (mask, packet) in packets(&read) {
@@ -130,7 +131,10 @@ fn check_sources(gpu: &Gpu, pass: &Pass) {
                 .ok()
                 .map(|reg| u64::from(reg.address()))
         };
-        let Some(slot) = (0..8).find(|&slot| named(slot, "LO") == Some(low)) else { continue };
+        let Some(slot) = (0..).map_while(|slot| named(slot, "LO")).position(|reg| reg == low) else {
+            continue;
+        };
+        let slot = slot as u32;
         let paired = event.block() == "SQ" && gpu.generation() >= Generation::Gfx11;
         let select = named(if paired { 2 * slot } else { slot }, "SELECT").unwrap();
         assert!(
