@@ -1,6 +1,7 @@
 //! The program, run as a user runs it.
 
 mod build;
+mod check;
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -5,6 +5,7 @@
 //! Every case matches, or differs by a rule of docs/compatibility.md. Each rule rewrites AMD's
 //! dwords, and ours must equal the result.
 
+mod checker;
 mod expected;
 mod packets;
 mod pmc;

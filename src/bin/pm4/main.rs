@@ -4,6 +4,7 @@
 
 mod args;
 mod build;
+mod check;
 mod gpus;
 mod input;
 mod output;
@@ -31,6 +32,8 @@ enum Command {
     Gpus(gpus::Args),
     /// Build the start, read and stop streams for some counters
     Build(build::Args),
+    /// Say what would go wrong if a stream ran
+    Check(check::Args),
 }
 
 fn main() -> ExitCode {
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Gpus(args) => gpus::run(&args, out),
         Command::Build(args) => build::run(&args, out),
+        Command::Check(args) => check::run(&args, out),
     };
     match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => status,

@@ -1,0 +1,83 @@
+//! `pm4 check`
+
+use crate::{args::GpuArgs, input, output};
+use pm4::dump::{self, Finding, Section, Severity};
+use serde_json::json;
+use std::io::{self, Write};
+use std::{path::PathBuf, process::ExitCode};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    gpu: GpuArgs,
+    /// The file is raw little-endian dwords, not text
+    #[arg(long)]
+    binary: bool,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+    /// A dump or a log; - is standard input
+    file: PathBuf,
+}
+
+pub fn run(args: &Args, out: &mut impl Write) -> crate::Result {
+    let gpu = args.gpu.gpu()?;
+    output::notes(&gpu.notes());
+    let input = input::read(&args.file, args.binary)?;
+    let (mut errors, mut warnings, mut dwords) = (0_u64, 0_u64, 0);
+    // The status is the verdict on the whole file, even if the reader of the output leaves early.
+    let mut printed = Ok(());
+    for (number, section) in input.sections().iter().enumerate() {
+        dwords += section.dwords().len();
+        for (index, finding) in dump::check(&gpu, section.dwords()).enumerate() {
+            *(if finding.severity() == Severity::Error { &mut errors } else { &mut warnings }) += 1;
+            printed = printed.and_then(|()| {
+                if args.json {
+                    return print_json(out, number, section, &finding);
+                }
+                if index == 0 && (section.title().is_some() || input.sections().len() > 1) {
+                    let title = section.title().map_or_else(|| format!("section {number}"), String::from);
+                    writeln!(out, "# {title}")?;
+                }
+                let offset = section.first_offset() + finding.offset();
+                writeln!(
+                    out,
+                    "{offset:06x}: {}[{}]: {}",
+                    finding.severity(),
+                    finding.code(),
+                    finding.message()
+                )
+            });
+        }
+    }
+    let printed = printed.and_then(|()| {
+        if args.json {
+            let counts =
+                json!({ "format": output::FORMAT, "errors": errors, "warnings": warnings, "dwords": dwords });
+            output::json(out, &counts)?;
+        } else {
+            let (errors, warnings) = (output::count(errors, "error"), output::count(warnings, "warning"));
+            writeln!(out, "{errors}, {warnings} in {}", output::count(dwords, "dword"))?;
+        }
+        out.flush()
+    });
+    match printed {
+        Err(error) if errors > 0 && error.kind() == io::ErrorKind::BrokenPipe => {
+            Err(format!("{} has {}", input::name(&args.file), output::count(errors, "error")).into())
+        }
+        Err(error) => Err(error.into()),
+        Ok(()) => Ok(if errors > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS }),
+    }
+}
+
+fn print_json(out: &mut impl Write, number: usize, section: &Section, finding: &Finding) -> io::Result<()> {
+    let line = json!({
+        "section": number,
+        "title": section.title(),
+        "offset": section.first_offset() + finding.offset(),
+        "severity": finding.severity().to_string(),
+        "code": finding.code(),
+        "message": finding.message(),
+    });
+    output::json(out, &line)
+}

@@ -1,0 +1,255 @@
+//! Each finding of the checker, beside a near miss that passes. The dwords are written out from
+//! Linux's packet and register headers.
+
+use pm4::dump::{Severity, check};
+use pm4::*;
+use proptest::prelude::*;
+
+const IDLE: &str = "c0004600 407";
+const BROADCAST: &str = "c0017900 200 e0000000";
+
+/// Each finding as `code@offset`.
+fn found(gpu: &str, words: &str) -> String {
+    let dwords: Vec<u32> =
+        words.split_whitespace().map(|word| u32::from_str_radix(word, 16).unwrap()).collect();
+    let gpu = match gpu.split_once(' ') {
+        Some((target, topology)) => Gpu::with_topology(target, topology.parse().unwrap()),
+        None => Gpu::new(gpu),
+    };
+    let gpu = gpu.unwrap();
+    let findings = check(&gpu, &dwords).map(|finding| {
+        assert!(finding.message().contains("; "), "no consequence in {finding}");
+        let row = format!("| `{}` | {} |", finding.code(), finding.severity());
+        assert!(include_str!("../docs/check.md").contains(&row), "docs/check.md lacks {row}");
+        format!("{}@{}", finding.code(), finding.offset())
+    });
+    findings.collect::<Vec<_>>().join(" ")
+}
+
+/// The first stream gets exactly these findings, and the second none.
+#[track_caller]
+fn pair(gpu: &str, expected: &str, bad: &str, good: &str) {
+    assert_eq!(found(gpu, bad), expected);
+    assert_eq!(found(gpu, good), "");
+}
+
+#[test]
+fn dwords_outside_packets() {
+    pair("mi210", "not-a-packet@2", "c0004600 407 1 2 3 c0004600 407", "c0004600 407 80000000 ffff1000");
+    pair("mi210", "not-a-packet@2", "c0004600 407 0 c0004600 407", "c0021000 407 0 0");
+    pair("mi210", "not-a-packet@0", "0 0", "");
+    pair("mi210", "padding@2", "c0004600 407 0 0", IDLE);
+    assert_eq!(found("mi210", &format!("{IDLE} {} {IDLE}", "0 ".repeat(62))), "padding@2");
+    pair("mi210", "truncated@2", "c0004600 407 c0017900 200", "c0004600 407 c000ff00 200");
+}
+
+#[test]
+fn lengths_depend_on_the_generation() {
+    let (seven, eight) = ("c0055800 0 1 0 0 0 4", "c0065800 0 1 0 0 0 4 18000");
+    pair("mi210", "wrong-length@0", eight, seven);
+    pair("rx6900xt", "wrong-length@0", seven, eight);
+    pair("mi210", "wrong-length@0", "c0034000 5 0 0 c42", "c0044000 5 0 0 c42 0");
+    pair("mi210", "wrong-length@0", "c0007900 200", BROADCAST);
+    pair("mi210", "wrong-length@0", "c0023700 500 1000 0", "c0033700 500 1000 0 7");
+    pair("mi210", "wrong-length@0", "c0034600 139 1000 0 0", "c0024600 139 1000 0");
+    pair("mi300x", "wrong-length@0", "c0012300 1000000 0", "c0002300 1000000");
+}
+
+#[test]
+fn registers_stay_in_their_packets_space() {
+    let outside = "register-out-of-space@0";
+    pair("mi25", outside, "c0017900 ffff4c3e 1", "c0017900 3fff 1");
+    pair("mi25", outside, "c0027900 3fff 1 2", "c0027900 3ffe 1 2");
+    pair("mi25", outside, "c0017600 400 1", "c0017600 3ff 1");
+    pair("mi25", outside, "c0016900 2000 1", "c0016900 3ff 1");
+    // The top four bits are an index, which graphics drivers use. This is no write to GRBM_GFX_INDEX.
+    pair("mi25", outside, "c0017900 10200 0", "c0017a00 10000242 4");
+    pair("mi25", outside, "c0044000 5 1 0 40000 0", "c0044000 5 1 0 3ffff 0");
+    // gfx9.4's die bits on gfx1250, and the reverse.
+    let (smn, numbered) = ("c0044000 5 1 0 80000d07 1", "c0044000 405 1 0 400064c2 2");
+    pair("gfx1250", outside, smn, numbered);
+    pair("mi300x", outside, numbered, smn);
+}
+
+#[test]
+fn addresses_are_aligned_to_what_they_hold() {
+    for (bad, good) in [
+        ("c0044000 500 d040 0 1002 0", "c0044000 500 d040 0 1004 0"),
+        ("c0044000 10500 d040 0 1004 0", "c0044000 10500 d040 0 1008 0"),
+        ("c0044000 1 1001 0 c342 0", "c0044000 5 1001 0 c342 0"),
+        ("c0033700 500 1001 0 7", "c0033700 0 1001 0 7"),
+        ("c0053c00 13 1002 0 1 1 4", "c0053c00 3 1002 0 1 1 4"),
+        ("c0023f00 1002 0 800004", "c0023f00 1004 0 800004"),
+        ("c0071e00 27 1004 0 0 0 0 0 0", "c0071e00 7 1004 0 0 0 0 0 0"),
+        ("c0035d00 2 1800 0 1", "c0035d00 2 1000 0 1"),
+        ("c0064900 514 40000000 1004 0 1 0 0", "c0064900 514 20000000 1004 0 1 0 0"),
+    ] {
+        pair("mi210", "misaligned@0", bad, good);
+    }
+}
+
+#[test]
+fn predicated_regions() {
+    let good = "c0002300 80000002 c0004600 407";
+    pair("mi300x", "pred-exec-overrun@0", "c0002300 80000003 c0004600 407", good);
+    pair("mi300x", "pred-exec-splits-packet@0", "c0002300 80000001 c0004600 407", good);
+    pair("gfx1250", "pred-exec-no-xcc@0", "c0002300 2 c0004600 407", good);
+    pair("mi300a", "no-such-xcc@0", "c0002300 41000002 c0004600 407", "c0002300 3f000002 c0004600 407");
+    let nested = "c0002300 1000004 c0002300 1000002 c0004600 407";
+    pair("mi300x", "pred-exec-nested@2", nested, &format!("{good} {good}"));
+    let first = "c0002300 1000002 c0004600 407";
+    assert_eq!(found("gfx942 1,4,38,1", first), "");
+    for gpu in ["mi210", "rx9070xt"] {
+        assert_eq!(found(gpu, first), "pred-exec-unsupported@0");
+    }
+}
+
+#[test]
+fn waits_are_judged_as_trying_every_value_would() {
+    let compares: [fn(&u32, &u32) -> bool; 7] =
+        [|_, _| true, u32::lt, u32::le, u32::eq, u32::ne, u32::ge, u32::gt];
+    for (function, compare) in compares.iter().enumerate() {
+        for (mask, reference) in (0..8).flat_map(|mask| (0..9).map(move |reference| (mask, reference))) {
+            let expected = match (0..8).filter(|value| compare(&(value & mask), &reference)).count() {
+                0 => "wait-never-ends@0",
+                8 => "wait-always-passes@0",
+                _ => "",
+            };
+            let wait = format!("c0053c00 1{function} 1000 0 {reference:x} {mask:x} 4");
+            assert_eq!(found("mi210", &wait), expected, "{wait}");
+        }
+    }
+    pair("mi210", "wait-always-passes@0", "c0053c00 4 c33a 0 1 40000000 4", "c0053c00 3 c33a 0 0 40000000 4");
+    pair(
+        "mi210",
+        "wait-never-ends@0",
+        "c0053c00 6 c33a 0 ffffffff ffffffff 4",
+        "c0053c00 5 c33a 0 ffffffff ffffffff 4",
+    );
+    pair("mi210", "wait-reserved-function@0", "c0053c00 7 c33a 0 0 1 4", "c0053c00 6 c33a 0 0 1 4");
+}
+
+#[test]
+fn units_and_dies_are_within_the_topology() {
+    let index = |value: &str| format!("c0017900 200 {value} {BROADCAST}");
+    pair("mi300x", "no-such-se@0", &index("60040000"), &index("60030000"));
+    pair("mi300x", "no-such-sa@0", &index("100"), &index("a0040100"));
+    pair("rx7900xtx", "no-such-se@0 no-such-sa@0", &index("60200"), &index("50100"));
+    // By WRITE_DATA, as the second of two registers.
+    let write = |value: &str| format!("c0043700 0 c1ff 0 0 {value} {BROADCAST}");
+    pair("mi210", "no-such-se@0", &write("60080000"), &write("60070000"));
+
+    pair("gfx942 1,4,38,1", "no-such-die@0", "c0044000 5 1 0 80000d07 1", "c0044000 5 1 0 d07 0");
+    let half = "gfx1250 4,8,128,2";
+    pair(half, "no-such-die@0", "c0044000 405 1 0 400064c2 2", "c0044000 405 1 0 400064c2 1");
+    // XCD 4 and XCD 3 in remote mode.
+    pair(half, "no-such-die@0", "c0044000 800280 d1c0 0 1000 0", "c0044000 600280 d1c0 0 1000 0");
+}
+
+#[test]
+fn the_index_is_followed_on_each_xcc_and_aid() {
+    let left = "index-not-broadcast@0";
+    pair("mi210", left, "c0017900 200 a0000001", &format!("c0017900 200 a0000001 {BROADCAST}"));
+    let restored_on = |xccs: &str| format!("c0017900 200 60010000 c0002300 {xccs}000003 {BROADCAST}");
+    pair("mi300x", left, &restored_on("df"), &restored_on("ff"));
+    let aid = |value: &str, die: u32| format!("c0044000 405 {value} 0 40006011 {die} ");
+    let steered = aid("a0000001", 2);
+    let elsewhere = format!("{steered} {} {BROADCAST}", aid("e0000000", 1));
+    pair("gfx1250", left, &elsewhere, &(steered + &aid("e0000000", 2)));
+    // A value from memory may well be broadcast.
+    assert_eq!(found("mi210", "c0017900 200 60010000 c0044000 1 1000 0 c200 0"), "");
+
+    let stream = [0xC001_7900, 0x200, 0x6001_0000, 0xC000_2300, 0xDD00_0003, 0xC001_7900, 0x200, 0xE000_0000];
+    let finding = check(&Gpu::new("mi300x").unwrap(), &stream).next().unwrap();
+    assert!(finding.message().contains("0x60010000 on XCC 1, XCC 5,"), "{finding}");
+}
+
+#[test]
+fn selected_counters_are_started() {
+    // CPC_PERFCOUNTER0_SELECT and CP_PERFMON_CNTL.
+    let select = "c0017900 1809 1";
+    let [reset, start, sample, stop] = ["0", "1", "401", "2"].map(|value| format!("c0017900 1808 {value}"));
+    pair("mi210", "never-started@0", &format!("{select} {reset}"), &format!("{select} {reset} {start}"));
+    pair("mi210", "never-started@0", &format!("{select} {sample}"), &format!("{select} {start} {sample}"));
+    pair("mi210", "never-started@6", &format!("{start} {stop} {select}"), &format!("{start} {select}"));
+    // In a log, neither the read stream before nor the next pass starts this one.
+    let log = |start: &str| format!("{sample} {reset} {select} {start} {stop} {select} c0017900 1808 1");
+    pair("mi210", "never-started@6", &log(""), &log(&start));
+    let started_on = |xccs: &str| format!("{select} c0002300 {xccs}000003 {start}");
+    pair("mi300x", "never-started@0", &started_on("01"), &started_on("ff"));
+
+    // ATC_PERFCOUNTER0_CFG needs ENABLE_ANY in ATC_PERFCOUNTER_RSLT_CNTL.
+    let atc = |control: &str| format!("c0044000 5 10000001 0 c3e 0 c0044000 5 {control} 0 c42 0 {start}");
+    pair("mi25", "never-started@0", &atc("2000000"), &atc("1000000"));
+
+    let gl2c = Gpu::new("gfx1250").unwrap().register("GL2C_PERFCOUNTER0_SELECT").unwrap().address() | 1 << 30;
+    let on_aid = |die: u32| format!("c0044000 405 1 0 {gl2c:x} 2 c0044000 405 1 0 400064c2 {die} {start}");
+    pair("gfx1250", "never-started@0", &on_aid(1), &on_aid(2));
+}
+
+#[test]
+fn no_counter_stream_that_we_build_has_a_finding() -> Result<()> {
+    let blocks = "CPC CPF GDS GRBM GRBM_SE SPI SQ SQ_CS SX TA TCA TCC TCP TD MCVML2 ATC ATCL2 GCEA RPB SDMA GL1A \
+        GL1C GL2A GL2C GCR GUS CPG RLC CHA CHC GC_CANE GC_FFBM GC_L2TLB GC_UTCL1 GC_UTCL2 GC_VML2 GC_VML2_SPM \
+        GCEA_SE GRBMH SQG GLARBA GLARBC GRBMA GC_NHTTLB";
+    let mut checked = std::collections::BTreeSet::new();
+    for product in Product::all() {
+        let gpu = Gpu::new(product.name())?;
+        let (mut requests, mut mixed) = (Vec::new(), Vec::new());
+        for block in blocks.split_whitespace() {
+            let event = Event::new(block, 1)?;
+            let instances = (0..128).map(|instance| event.with_instance(instance));
+            let events: Vec<Event> =
+                instances.take_while(|&event| Pass::new(&gpu, &[event]).is_ok()).collect();
+            let Some(&last) = events.last() else { continue };
+            checked.insert(block);
+            requests.push(events);
+            mixed.push(last);
+            if Pass::new(&gpu, &mixed).is_err() {
+                mixed.pop();
+            }
+        }
+        for events in requests.iter().chain([&mixed]) {
+            let pass = Pass::new(&gpu, events)?;
+            let [start, read, stop] = [Phase::Start, Phase::Read, Phase::Stop];
+            for phases in [&[start][..], &[read], &[stop], &[read, start, stop], &[start, read, stop]] {
+                let mut buf = CmdBuffer::new();
+                phases.iter().try_for_each(|&phase| pass.append(&mut buf, phase, 0x7F12_3456_0000.into()))?;
+                assert_eq!(check(&gpu, buf.dwords()).next(), None, "{phases:?} of {events:?} on {gpu}");
+            }
+        }
+    }
+    assert_eq!(checked.len(), blocks.split_whitespace().count());
+    Ok(())
+}
+
+/// Mostly packets that the checker looks into, with bodies that reach its registers.
+fn garbage() -> impl Strategy<Value = Vec<u32>> {
+    let opcodes = vec![0x10, 0x1E, 0x23, 0x37, 0x3C, 0x3F, 0x40, 0x49, 0x5D, 0x76, 0x79];
+    let likely = vec![0, 1, 5, 0x200, 0x1808, 0x1809, 0xC200, 0x4000_6011, 0x0100_0006, u32::MAX];
+    let body = prop::collection::vec(prop_oneof![prop::sample::select(likely), any::<u32>()], 1..9);
+    let packet = (prop::sample::select(opcodes), body).prop_map(|(opcode, body): (u32, Vec<u32>)| {
+        [vec![0xC000_0000 | (body.len() as u32 - 1) << 16 | opcode << 8], body].concat()
+    });
+    prop::collection::vec(packet, 0..60).prop_map(|packets| packets.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: prop::test_runner::RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_dwords_give_findings_within_them(stream in garbage(), skip in 0..3_usize) {
+        let stream = stream.get(skip..).unwrap_or_default();
+        for gpu in ["mi25", "mi300a", "rx9070xt", "gfx1250"] {
+            let gpu = Gpu::new(gpu).unwrap();
+            prop_assert!(check(&gpu, stream).all(|finding| finding.offset() < stream.len()));
+            // One dword more starts a packet that cannot be whole, or belongs to one that was not.
+            let longer = [stream, &[0xFFFE_FF00]].concat();
+            prop_assert!(skip > 0 || check(&gpu, &longer).any(|finding| finding.severity() == Severity::Error));
+        }
+    }
+}
