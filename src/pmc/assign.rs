@@ -1,8 +1,8 @@
 //! Checks a list of events and gives each a hardware counter.
 
-use super::event::{Event, GRBM, SQ};
 use crate::Gpu;
 use crate::error::{Error, Result, ensure, error};
+use crate::event::{Event, GRBM, SQ};
 use crate::tables::{Block, Reach, Scope};
 use alloc::vec::Vec;
 

@@ -1,12 +1,12 @@
 //! The start, read and stop streams. The order of their steps is that of aqlprofile's streams.
 
 use super::assign::Counter;
-use super::event::GRBM;
 use super::index::{self, BROADCAST};
 use super::layout::{Layout, Part, Site};
 use super::template::Template;
 use super::writer::{Die, Writer};
 use crate::builder::encoder;
+use crate::event::GRBM;
 use crate::tables::{Control, Loc, Reach, Recipe, Slot, Vmids};
 use crate::{Gpu, Result, ShReg, Width};
 use alloc::vec::Vec;

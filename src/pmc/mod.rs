@@ -2,20 +2,18 @@
 
 pub(crate) mod assign;
 mod emit;
-pub(crate) mod event;
 pub(crate) mod index;
 pub(crate) mod layout;
 mod sample;
 mod template;
 mod writer;
 
-pub use event::{Event, Resolution};
 pub use sample::{Sample, Samples};
 
 use crate::builder::encoder::Encoder;
 use crate::error::{Result, ensure};
 use crate::packet::ONE_DWORD_NOP;
-use crate::{AqlPacket, CmdBuffer, Gpu, GpuAddr, debug_trace};
+use crate::{AqlPacket, CmdBuffer, Event, Gpu, GpuAddr, debug_trace};
 use alloc::vec::Vec;
 use layout::{Layout, Part};
 use template::Template;

@@ -7,6 +7,7 @@
 
 mod checker;
 mod expected;
+mod on_model;
 mod packets;
 mod pmc;
 mod vectors;

@@ -11,7 +11,7 @@ fn cases_of(kind: &str, check: impl Fn(&Device<'_>, &Value) -> Outcome) {
     each_case("pmc.jsonl", |case| case["kind"] == kind, |case| check(&devices.get(&case["device"])?, case));
 }
 
-fn events(case: &Value) -> pm4::Result<Vec<Event>> {
+pub fn events(case: &Value) -> pm4::Result<Vec<Event>> {
     let event = |row: &Value| {
         let event =
             Event::new(string(&row["block"]), dword(&row["event"]))?.with_instance(dword(&row["index"]));

@@ -1,0 +1,72 @@
+//! The memory that streams can reach.
+
+use crate::GpuAddr;
+use crate::error::{Error, Result, ensure, error};
+use alloc::{collections::BTreeMap, vec, vec::Vec};
+
+const MAX_BYTES: usize = 1 << 30;
+
+#[derive(Clone, Default)]
+pub(super) struct Memory {
+    /// By first address. None is empty, and no two overlap.
+    mappings: BTreeMap<u64, Vec<u8>>,
+    bytes: usize,
+}
+
+impl Memory {
+    pub fn map(&mut self, addr: GpuAddr, bytes: usize) -> Result<()> {
+        let room = MAX_BYTES - self.bytes;
+        ensure!(
+            (1..=room).contains(&bytes),
+            InvalidArgument,
+            "cannot map {bytes} bytes at {addr}: the model holds 1 GiB in all; give 1 to {room} bytes"
+        );
+        let start = addr.span(bytes as u64, 1, "a mapping")?;
+        if let Some((&other, data)) = self.mappings.range(..start + bytes as u64).next_back() {
+            ensure!(
+                other + data.len() as u64 <= start,
+                InvalidArgument,
+                "{bytes} bytes at {addr} overlap the mapping at {other:#x}; unmap it or give another address"
+            );
+        }
+        self.mappings.insert(start, vec![0; bytes]);
+        self.bytes += bytes;
+        Ok(())
+    }
+
+    pub fn unmap(&mut self, addr: GpuAddr) -> Result<()> {
+        let missing =
+            || error!(InvalidArgument, "no mapping starts at {addr}; give the address it was made with");
+        self.bytes -= self.mappings.remove(&addr.get()).ok_or_else(missing)?.len();
+        Ok(())
+    }
+
+    pub fn get(&self, addr: u64, bytes: usize) -> Result<&[u8]> {
+        let mapping = self.mappings.range(..=addr).next_back();
+        mapping
+            .and_then(|(start, data)| data.get(usize::try_from(addr - start).ok()?..)?.get(..bytes))
+            .ok_or_else(|| unmapped("read", addr, bytes))
+    }
+
+    pub fn read(&self, addr: u64, out: &mut [u8]) -> Result<()> {
+        self.get(addr, out.len()).map(|data| out.copy_from_slice(data))
+    }
+
+    pub fn write(&mut self, addr: u64, new: &[u8]) -> Result<()> {
+        let mapping = self.mappings.range_mut(..=addr).next_back();
+        mapping
+            .and_then(|(start, data)| {
+                data.get_mut(usize::try_from(addr - start).ok()?..)?.get_mut(..new.len())
+            })
+            .map(|old| old.copy_from_slice(new))
+            .ok_or_else(|| unmapped("write", addr, new.len()))
+    }
+}
+
+#[cold]
+fn unmapped(access: &str, addr: u64, bytes: usize) -> Error {
+    error!(
+        InvalidArgument,
+        "a {access} of {bytes} bytes at {addr:#x} is outside mapped memory; cover it with one `Model::map`"
+    )
+}

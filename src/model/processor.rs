@@ -1,0 +1,340 @@
+//! Runs packets. Every XCC runs the whole stream; they take turns, each until it ends or must wait.
+
+use super::Model;
+use crate::error::{Error, Result, ensure, error};
+use crate::op::{Op, Place};
+use crate::packet::{self as p, halves};
+use crate::tables::opcode_name;
+use crate::{Generation, GpuAddr, Reg};
+use alloc::{vec, vec::Vec};
+use core::fmt;
+use zerocopy::IntoBytes;
+
+/// Dwords fetched and register values touched in one run. The longest stream that an AQL packet can
+/// launch takes half of this to fetch on eight XCCs.
+const MAX_STEPS: usize = 1 << 24;
+/// Indirect buffers that one XCC enters in one run, and how many may be open at once.
+const MAX_JUMPS: usize = 1 << 12;
+const MAX_DEPTH: usize = 8;
+
+const TYPE_2_FILLER: u32 = 0x8000_0000;
+const DISPATCH_DIRECT: u8 = 0x15;
+const DISPATCH_INDIRECT: u8 = 0x16;
+/// Packets that change nothing here: the model has no caches, and its work is planted.
+const IDLE: [u8; 5] =
+    [p::nop::OPCODE, p::acquire_mem::OPCODE, p::prime_utcl2::OPCODE, DISPATCH_DIRECT, DISPATCH_INDIRECT];
+
+/// A place in a buffer, in dwords.
+#[derive(Clone, Copy)]
+struct Cursor {
+    /// `None` for the caller's stream.
+    addr: Option<u64>,
+    len: usize,
+    at: usize,
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "dword {}", self.at)?;
+        self.addr.map_or(Ok(()), |addr| write!(f, " of the buffer at {addr:#x}"))
+    }
+}
+
+struct Xcc {
+    /// Innermost last.
+    open: Vec<Cursor>,
+    jumps: usize,
+}
+
+/// What follows a packet.
+enum Next {
+    Skip(usize),
+    Enter {
+        buffer: Cursor,
+        chain: bool,
+    },
+    /// The packet runs again later. The error is for when no other XCC can help.
+    Wait(Error),
+}
+
+struct Run<'a> {
+    model: &'a mut Model,
+    stream: &'a [u32],
+    steps: usize,
+    /// The XCC whose turn it is.
+    xcc: usize,
+}
+
+pub(super) fn run(model: &mut Model, stream: &[u32]) -> Result<()> {
+    let start = Cursor { addr: None, len: stream.len(), at: 0 };
+    let mut xccs: Vec<Xcc> = (0..model.gpu.xccs()).map(|_| Xcc { open: vec![start], jumps: 0 }).collect();
+    let mut run = Run { model, stream, steps: 0, xcc: 0 };
+    loop {
+        let (before, mut stuck) = (run.model.clock, None);
+        for (number, xcc) in xccs.iter_mut().enumerate() {
+            run.xcc = number;
+            stuck = stuck.or(run.turn(xcc)?);
+        }
+        match stuck {
+            None => return Ok(()),
+            Some(error) if run.model.clock == before => return Err(error),
+            Some(_) => {}
+        }
+    }
+}
+
+impl Run<'_> {
+    /// Returns what the XCC waits for, unless it has finished.
+    fn turn(&mut self, xcc: &mut Xcc) -> Result<Option<Error>> {
+        let mut packet = Vec::new();
+        while let Some(&cursor) = xcc.open.last() {
+            let innermost = xcc.open.len() - 1;
+            if cursor.at == cursor.len {
+                xcc.open.pop();
+                continue;
+            }
+            let number = self.xcc;
+            let here = |error: Error| error.at(format_args!("XCC {number}, {cursor}"));
+            self.fetch(cursor, &mut packet).map_err(here)?;
+            let after = cursor.at + packet.len();
+            match self.execute(&packet, cursor.len - after).map_err(here)? {
+                Next::Wait(error) => return Ok(Some(here(error))),
+                Next::Skip(dwords) => xcc.open[innermost].at = after + dwords,
+                Next::Enter { buffer, chain } => {
+                    xcc.open[innermost].at = after;
+                    xcc.enter(buffer, chain).map_err(here)?;
+                }
+            }
+            self.model.clock += 1;
+        }
+        Ok(None)
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<()> {
+        self.steps += steps;
+        ensure!(
+            self.steps <= MAX_STEPS,
+            Malformed,
+            "the stream has not ended after {MAX_STEPS} steps; break its loop, or run it in parts"
+        );
+        Ok(())
+    }
+
+    fn fetch(&mut self, cursor: Cursor, packet: &mut Vec<u32>) -> Result<()> {
+        let mut header = [0];
+        self.load(cursor, &mut header)?;
+        let [header] = header;
+        let len = match p::parse_header(header) {
+            Some((_, len)) => len,
+            None if header == TYPE_2_FILLER => 1,
+            None => return Err(error!(Malformed, "{header:#010x} is not the header of a type-3 packet")),
+        };
+        let left = cursor.len - cursor.at;
+        ensure!(len <= left, Malformed, "the packet has {len} dwords, but its buffer ends after {left}");
+        self.spend(len)?;
+        packet.resize(len, 0);
+        self.load(cursor, packet)
+    }
+
+    /// `out` does not pass the end of the cursor's buffer.
+    fn load(&self, cursor: Cursor, out: &mut [u32]) -> Result<()> {
+        match cursor.addr {
+            Some(addr) => self.model.memory.read(addr + 4 * cursor.at as u64, out.as_mut_bytes())?,
+            None => out.copy_from_slice(&self.stream[cursor.at..][..out.len()]),
+        }
+        Ok(())
+    }
+
+    /// `left` dwords follow the packet in its buffer.
+    fn execute(&mut self, packet: &[u32], left: usize) -> Result<Next> {
+        let Some((opcode, len)) = p::parse_header(packet[0]) else { return Ok(Next::Skip(0)) };
+        let generation = self.model.gpu.generation();
+        match Op::of(&self.model.gpu, packet) {
+            Op::PredExec { xccs, dwords } => {
+                ensure!(
+                    matches!(generation, Generation::Gfx94 | Generation::Gfx1250),
+                    Unsupported,
+                    "{generation} has no PRED_EXEC; build the stream for this GPU"
+                );
+                ensure!(
+                    dwords <= left,
+                    Malformed,
+                    "PRED_EXEC covers {dwords} dwords, but only {left} follow"
+                );
+                return Ok(Next::Skip(if xccs >> self.xcc & 1 == 1 { 0 } else { dwords }));
+            }
+            Op::SetRegs { first, values } => self.put(Place::Reg(Reg::new(first)), values, 1)?,
+            Op::WriteData { dst, one_addr, values } => self.put(dst, values, u32::from(!one_addr))?,
+            Op::CopyData { src, dst, dwords } => {
+                let value = halves(self.get(src, dwords)?);
+                self.put(dst, &value[..dwords as usize], 1)?;
+            }
+            Op::Wait { on, function, mask, reference } => {
+                ensure!(
+                    p::wait_reg_mem::OPERATION.get(packet) == Some(0),
+                    Unsupported,
+                    "the model runs only plain waits; give WAIT_REG_MEM operation 0"
+                );
+                return wait(on, function, halves(self.get(on, 1)?)[0], mask, reference);
+            }
+            Op::Indirect { addr, dwords, chain } => {
+                self.model.memory.get(aligned(addr, 4)?, 4 * dwords)?;
+                return Ok(Next::Enter { buffer: Cursor { addr: Some(addr), len: dwords, at: 0 }, chain });
+            }
+            Op::Atomic { operation, command, addr, value, compare } => {
+                return self.atomic(operation, command, addr, value, compare);
+            }
+            Op::Event(_) => {}
+            Op::Other if IDLE.contains(&opcode) => {}
+            Op::Other => {
+                let name = opcode_name(generation, opcode).unwrap_or("an unknown packet");
+                return Err(error!(
+                    Unsupported,
+                    "the model cannot run {name} (opcode {opcode:#04x}) of {len} dwords; check its length, \
+                     or leave it out"
+                ));
+            }
+        }
+        Ok(Next::Skip(0))
+    }
+
+    fn die(&self, reg: Reg) -> Result<usize> {
+        let named = |die: crate::Chiplet| Ok(self.model.dies_of(die.kind, Some(die.index.into()))?.start);
+        reg.chiplet().map_or(Ok(self.xcc), named)
+    }
+
+    /// Reads one or two dwords.
+    fn get(&self, place: Place, dwords: u32) -> Result<u64> {
+        let mut value = [0_u32; 2];
+        let out = &mut value[..dwords as usize];
+        match place {
+            Place::Immediate(value) => return Ok(value),
+            Place::Clock => return Ok(self.model.clock),
+            Place::Memory(addr) => self.model.memory.read(aligned(addr, 4)?, out.as_mut_bytes())?,
+            Place::Reg(reg) => {
+                let die = &self.model.dies[self.die(reg)?];
+                for (offset, dword) in (0..).zip(out) {
+                    *dword = die.read(&self.model.gpu, reg.address().wrapping_add(offset))?;
+                }
+            }
+            _ => return Err(out_of_reach(place)),
+        }
+        Ok(u64::from(value[1]) << 32 | u64::from(value[0]))
+    }
+
+    /// Writes values `stride` dwords apart.
+    fn put(&mut self, place: Place, values: &[u32], stride: u32) -> Result<()> {
+        match place {
+            Place::Memory(addr) => {
+                let kept = if stride == 0 { &values[values.len().saturating_sub(1)..] } else { values };
+                self.model.memory.write(aligned(addr, 4)?, kept.as_bytes())
+            }
+            Place::Reg(reg) => {
+                let die = self.die(reg)?;
+                (0..).zip(values).try_for_each(|(index, &value)| {
+                    let address = reg.address().wrapping_add(index * stride);
+                    let touched = self.model.dies[die].write(&self.model.gpu, address, value)?;
+                    self.spend(touched)
+                })
+            }
+            _ => Err(out_of_reach(place)),
+        }
+    }
+
+    /// Operations are TC_OP of Linux's enum headers, in which bit 5 widens one to 64 bits and bit 6
+    /// drops its result.
+    fn atomic(&mut self, operation: u8, command: u8, addr: u64, value: u64, compare: u64) -> Result<Next> {
+        const LOOP_UNTIL_EQUAL: u8 = 1;
+        let (dwords, mask) = if operation & 0x20 == 0 { (1, u32::MAX.into()) } else { (2, u64::MAX) };
+        let place = Place::Memory(aligned(addr, 4 * u64::from(dwords))?);
+        let (old, compare) = (self.get(place, dwords)?, compare & mask);
+        let new = match operation & 0x1F {
+            0x07 => value,
+            0x08 if old == compare => value,
+            0x08 => old,
+            0x0F => old.wrapping_add(value),
+            0x10 => old.wrapping_sub(value),
+            _ => {
+                return Err(error!(
+                    Unsupported,
+                    "the model cannot run atomic operation {operation:#x}; use swap, compare-swap, add or subtract"
+                ));
+            }
+        };
+        if command == LOOP_UNTIL_EQUAL && old != compare {
+            return Ok(Next::Wait(error!(
+                Malformed,
+                "the atomic's loop cannot end: memory at {addr:#x} holds {old:#x} and nothing makes it \
+                 {compare:#x}; release the mutex first"
+            )));
+        }
+        self.put(place, &halves(new)[..dwords as usize], 1).map(|()| Next::Skip(0))
+    }
+}
+
+impl Xcc {
+    fn enter(&mut self, buffer: Cursor, chain: bool) -> Result<()> {
+        if chain {
+            self.open.pop();
+        }
+        self.open.push(buffer);
+        self.jumps += 1;
+        let depth = self.open.iter().filter(|cursor| cursor.addr.is_some()).count();
+        ensure!(
+            depth <= MAX_DEPTH,
+            Malformed,
+            "indirect buffers nest more than {MAX_DEPTH} deep; see whether one calls itself"
+        );
+        ensure!(
+            self.jumps <= MAX_JUMPS,
+            Malformed,
+            "the stream enters more than {MAX_JUMPS} indirect buffers; see whether a chain loops"
+        );
+        Ok(())
+    }
+}
+
+fn wait(on: Place, function: u8, value: u32, mask: u32, reference: u32) -> Result<Next> {
+    let seen = value & mask;
+    let (holds, relation) = match function {
+        0 => (true, ""),
+        1 => (seen < reference, "<"),
+        2 => (seen <= reference, "<="),
+        3 => (seen == reference, "=="),
+        4 => (seen != reference, "!="),
+        5 => (seen >= reference, ">="),
+        6 => (seen > reference, ">"),
+        _ => return Err(error!(Malformed, "WAIT_REG_MEM has no function {function}; give 0 to 6")),
+    };
+    if holds {
+        return Ok(Next::Skip(0));
+    }
+    Ok(Next::Wait(error!(
+        Malformed,
+        "the wait for (value & {mask:#x}) {relation} {reference:#x} cannot end: {} holds {value:#x} and \
+         nothing changes it; preset it if hardware would",
+        Named(on)
+    )))
+}
+
+fn aligned(addr: u64, align: u64) -> Result<u64> {
+    GpuAddr::new(addr).span(0, align, "the access")
+}
+
+fn out_of_reach(place: Place) -> Error {
+    error!(Unsupported, "the model cannot reach {}; use a register or memory", Named(place))
+}
+
+struct Named(Place);
+
+impl fmt::Display for Named {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Place::Reg(reg) => write!(f, "register {reg}"),
+            Place::BadReg(address) => write!(f, "register address {address:#x}"),
+            Place::Memory(addr) => write!(f, "memory at {addr:#x}"),
+            Place::Other(selector) => write!(f, "selector {selector}"),
+            Place::Immediate(_) | Place::Clock => f.write_str("a value that is only a source"),
+        }
+    }
+}

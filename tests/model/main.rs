@@ -1,0 +1,12 @@
+//! The model, and our counter streams run on it.
+
+mod counting;
+mod passes;
+mod planted;
+mod processor;
+
+#[track_caller]
+fn refused<T: std::fmt::Debug>(result: pm4::Result<T>, words: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(words), "{message:?} lacks {words:?}");
+}
