@@ -54,14 +54,8 @@ impl Shape {
 
     /// Below [`cells`](Self::cells). A coordinate that this shape lacks is ignored.
     pub fn cell(self, site: Site) -> usize {
-        let mut cell = 0;
-        for level in 0..4 {
-            let extent = self.extents[level];
-            if extent > 0 {
-                cell = cell * extent as usize + (site[level] % extent) as usize;
-            }
-        }
-        cell
+        let own = self.extents.into_iter().zip(site).filter(|&(extent, _)| extent > 0);
+        own.fold(0, |cell, (extent, index)| cell * usize::from(extent) + usize::from(index % extent))
     }
 
     /// What the SE, SA and instance fields of an index register pick.

@@ -8,15 +8,16 @@ use crate::vectors::*;
 use planted::Planted;
 use pm4::{GpuAddr, Pass, model::Model};
 use serde_json::Value;
+use std::collections::BTreeSet;
 
-/// The rules of docs/compatibility.md under which AMD's stream must give a wrong count.
-const FAULTS: [&str; 6] = [
-    "never_started",
-    "select_zero",
-    "sa_not_selected",
-    "register_moved",
-    "colliding RSLT_CNTL",
-    "long region",
+/// The rules of docs/compatibility.md under which AMD's stream must give a wrong count, and the
+/// blocks in which it may.
+const FAULTS: [(&str, &[&str]); 5] = [
+    ("never_started", &["GCR"]),
+    ("select_zero", &["GDS", "SX"]),
+    ("sa_not_selected", &["GL1A"]),
+    ("register_moved", &["MCVML2", "ATC"]),
+    ("colliding RSLT_CNTL", &["RPB", "GC_UTCL2", "GC_VML2"]),
 ];
 
 /// The result buffer that AMD's streams leave.
@@ -50,39 +51,30 @@ fn aqlprofiles_streams_count_on_the_model() {
             let (pass, recorded) = (Pass::new(&device.gpu, &events)?, expected::streams(&device, case));
             same("the samples", pass.samples().count(), recorded.samples.len())?;
             let planted = Planted::new(&device.gpu, &pass)?;
-            let mut reasons: Verdict =
-                FAULTS.into_iter().filter(|rule| recorded.rules.contains(rule)).collect();
-            for code in FAULTS.into_iter().filter(|code| marked(case, code)) {
-                same(&format!("the rule for {code}"), reasons.contains(&code), true)?;
+            if recorded.rules.contains(&"long region") {
+                return Ok(vec!["not run: PRED_EXEC's count has wrapped"]);
             }
-            let results = match run(&device, case, &planted) {
-                Err(_) if reasons == ["long region"] => return Ok(reasons),
-                results => results?,
-            };
-            let mut wrong = Vec::new();
+            let mut faults = FAULTS.to_vec();
+            faults.retain(|(rule, _)| marked(case, rule) || recorded.rules.contains(rule));
+            if events.iter().any(|event| event.block() == "GUS") {
+                faults.push(("GUS is never enabled", &["GUS"]));
+            }
+            if matches!(events[..], [only] if only.block().starts_with("SQ") && only.id() == 1)
+                && !device.kind["accumulate_events"].is_null()
+            {
+                faults.push(("a lone accumulator has nothing to sum", &["SQ", "SQ_CS"]));
+            }
+            let (results, mut shown) = (run(&device, case, &planted)?, BTreeSet::new());
             for ((sample, at), &count) in pass.samples().zip(&recorded.samples).zip(&planted.expected) {
                 let value = results[at.slot as usize] & (u64::MAX >> (64 - 8 * sample.bytes()));
                 let event = events[at.event];
-                if event.block() == "GUS" {
-                    reasons.push("GUS is never enabled");
-                }
-                if let ([only], 1) = (&events[..], event.id())
-                    && only.block().starts_with("SQ")
-                    && !device.kind["accumulate_events"].is_null()
-                {
-                    reasons.push("a lone accumulator has nothing to sum");
-                }
-                if value != count {
-                    wrong.push((event, sample.unit(), value, count));
+                match faults.iter().find(|(_, blocks)| blocks.contains(&event.block())) {
+                    Some(&(rule, _)) => shown.extend((value != count).then_some(rule)),
+                    None => same(&format!("{event} at {}", sample.unit()), value, count)?,
                 }
             }
-            reasons.dedup();
-            if reasons.is_empty() {
-                same("the first wrong count", wrong.first(), None)?;
-            } else {
-                same(&format!("whether {reasons:?} shows"), !wrong.is_empty(), true)?;
-            }
-            Ok(reasons)
+            same("the faults shown", &shown, &faults.iter().map(|&(rule, _)| rule).collect())?;
+            Ok(shown.into_iter().collect())
         },
     );
 }
