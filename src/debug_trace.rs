@@ -1,6 +1,7 @@
 //! The line format of aqlprofile's DEBUG_TRACE build.
 
-use crate::packet::{PACKETS, parse_header};
+use crate::Generation;
+use crate::packet::{self, parse_header};
 use core::fmt;
 
 /// Shows dwords a packet a line, as aqlprofile's DEBUG_TRACE build does. The label is the packet's
@@ -26,8 +27,8 @@ impl fmt::Display for DebugTrace<'_> {
         while let Some(&header) = rest.first() {
             let (name, len) = match parse_header(header) {
                 Some((opcode, len)) if len <= rest.len() => {
-                    let def = PACKETS.iter().find(|def| def.opcode == opcode);
-                    (def.map_or("PACKET", |def| def.name), len)
+                    // A buffer knows no generation, and gfx10's header names the most opcodes.
+                    (packet::name(Generation::Gfx10, opcode).unwrap_or("PACKET"), len)
                 }
                 _ => ("DATA", 1),
             };

@@ -1,4 +1,21 @@
 //! Reading streams back.
+//!
+//! [`decode`] cuts dwords into packets, [`Listing`] shows them, and [`Diff`] shows what changed between
+//! two streams. Offsets count dwords.
+
+mod decode;
+mod decode_fields;
+mod decode_registers;
+mod diff;
+mod diff_align;
+mod listing;
+mod listing_text;
+
+pub use decode::{Decoder, Packet, decode};
+pub use decode_fields::{Field, Fields, Value, Writes};
+pub use decode_registers::{Register, RegisterFields, Write};
+pub use diff::Diff;
+pub use listing::Listing;
 
 #[cfg(feature = "files")]
 mod read;

@@ -1,7 +1,10 @@
 //! Type-3 packets: the header, and fields that are both written and read by one definition.
 
+mod show;
 mod table;
 
+use crate::Generation;
+pub(crate) use show::{Form, Generations, Show};
 pub(crate) use table::*;
 
 /// The header of the only packet that has no body. Its count would otherwise mean 16,385 dwords.
@@ -30,7 +33,22 @@ pub(crate) const fn parse_header(header: u32) -> Option<(u8, usize)> {
 #[derive(Debug)]
 pub(crate) struct PacketDef {
     pub name: &'static str,
-    pub opcode: u8,
+    pub fields: &'static [FieldDef],
+}
+
+/// A field with what a reader needs to know of it.
+#[derive(Debug)]
+pub(crate) struct FieldDef {
+    pub name: &'static str,
+    pub bits: Field,
+    pub show: Show,
+    pub generations: Generations,
+}
+
+/// The name that Linux's headers give an opcode, by preference this generation's header.
+pub(crate) fn name(generation: Generation, opcode: u8) -> Option<&'static str> {
+    let def = definition(opcode).map(|def| def.name);
+    def.or_else(|| crate::tables::opcode_name(generation, opcode))
 }
 
 /// A run of bits in a packet. One that passes bit 31 goes on in the next dword.

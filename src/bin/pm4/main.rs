@@ -5,6 +5,8 @@
 mod args;
 mod build;
 mod check;
+mod diff;
+mod dump;
 mod gpus;
 mod input;
 mod output;
@@ -32,6 +34,10 @@ enum Command {
     Gpus(gpus::Args),
     /// Build the start, read and stop streams for some counters
     Build(build::Args),
+    /// List a stream's packets, with their fields and registers
+    Dump(dump::Args),
+    /// Compare two streams packet by packet; exits with 1 if they differ
+    Diff(diff::Args),
     /// Say what would go wrong if a stream ran
     Check(check::Args),
 }
@@ -42,6 +48,8 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Gpus(args) => gpus::run(&args, out),
         Command::Build(args) => build::run(&args, out),
+        Command::Dump(args) => dump::run(&args, out),
+        Command::Diff(args) => diff::run(&args, out),
         Command::Check(args) => check::run(&args, out),
     };
     match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {

@@ -1,0 +1,97 @@
+//! `pm4 diff`: what changed between two streams.
+
+use crate::args::GpuArgs;
+use crate::dump::ColorArgs;
+use crate::{Result, input, output};
+use pm4::dump::{Diff, Dump};
+use std::io::{self, Write};
+use std::{borrow::Cow, path::PathBuf, process::ExitCode};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    gpu: GpuArgs,
+    /// Take packets that differ only in memory addresses as the same
+    #[arg(long)]
+    ignore_addresses: bool,
+    /// Read both files as little-endian dwords, not as text
+    #[arg(long)]
+    binary: bool,
+    /// Read A as little-endian dwords
+    #[arg(long)]
+    binary_a: bool,
+    /// Read B as little-endian dwords
+    #[arg(long)]
+    binary_b: bool,
+    #[command(flatten)]
+    color: ColorArgs,
+    /// The old stream, in any form that `pm4 dump` reads; `-` is standard input
+    a: PathBuf,
+    /// The new stream
+    b: PathBuf,
+}
+
+struct Stream<'a> {
+    title: Option<&'a str>,
+    first_offset: usize,
+    dwords: Cow<'a, [u32]>,
+}
+
+fn streams(dump: &Dump, join: bool) -> Vec<Stream<'_>> {
+    let sections = dump.sections().iter();
+    if join && sections.len() > 1 {
+        let dwords = sections.map(|section| section.dwords()).collect::<Vec<_>>().concat();
+        return vec![Stream { title: None, first_offset: 0, dwords: dwords.into() }];
+    }
+    sections
+        .map(|one| Stream {
+            title: one.title(),
+            first_offset: one.first_offset(),
+            dwords: one.dwords().into(),
+        })
+        .collect()
+}
+
+pub fn run(args: &Args, out: &mut impl Write) -> Result {
+    let (gpu, color) = (args.gpu.gpu()?, args.color.wanted());
+    if args.a == *"-" && args.b == *"-" {
+        return Err("standard input can be only one of the two streams; give a file for the other".into());
+    }
+    let a = input::read(&args.a, args.binary || args.binary_a)?;
+    let b = input::read(&args.b, args.binary || args.binary_b)?;
+    let (names, counts) =
+        ([&args.a, &args.b].map(|path| input::name(path)), [&a, &b].map(|dump| dump.sections().len()));
+    let join = counts[0] != counts[1];
+    if join {
+        let (has, other) = (output::count(counts[0], "stream"), counts[1]);
+        let [a, b] = &names;
+        output::tell(
+            "note",
+            format_args!("{a} has {has} and {b} has {other}, so each file's are joined into one"),
+        );
+    }
+
+    let (old, new) = (streams(&a, join), streams(&b, join));
+    let diffs = old.iter().zip(&new).enumerate().map(|(index, (old, new))| {
+        let diff =
+            Diff::new(&gpu, &old.dwords, &new.dwords).first_offsets(old.first_offset, new.first_offset);
+        (index, new.title.or(old.title), diff.ignore_addresses(args.ignore_addresses).color(color))
+    });
+    let mut changed = diffs.filter(|(.., diff)| !diff.is_empty()).peekable();
+    if changed.peek().is_none() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let written =
+        writeln!(out, "--- {}\n+++ {}\n# offsets count dwords", names[0], names[1]).and_then(|()| {
+            changed.try_for_each(|(index, title, diff)| match title {
+                Some(title) => write!(out, "# {title}\n{diff}"),
+                None if old.len() > 1 => write!(out, "# stream {index}\n{diff}"),
+                None => write!(out, "{diff}"),
+            })
+        });
+    match written {
+        // A reader that stops early must not turn a difference into success.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::FAILURE),
+    }
+}

@@ -1,0 +1,234 @@
+//! The text of packets, for listings and diffs. It avoids `core::fmt`, which would take most of the time.
+
+use super::decode::Packet;
+use super::decode_fields::Value;
+use super::decode_registers::{Register, Write, extract};
+use crate::Reg;
+use crate::tables::RegField;
+use alloc::string::{String, ToString};
+use alloc::{vec, vec::Vec};
+use core::fmt;
+
+pub(super) const DIM: &str = "\x1b[2m";
+pub(super) const RED: &str = "\x1b[31m";
+pub(super) const GREEN: &str = "\x1b[32m";
+const BOLD: &str = "\x1b[1m";
+const CYAN: &str = "\x1b[36m";
+const RESET: &str = "\x1b[0m";
+
+const OFFSET_WIDTH: usize = 6;
+const NAME_WIDTH: usize = 16;
+const DWORDS_PER_LINE: usize = 8;
+const SPACES: &str = "                                                                                ";
+const CACHE_BITS: u32 = 9;
+const DRAIN_BYTES: usize = 1 << 15;
+
+/// A register that has been looked up.
+#[derive(Clone, Default)]
+struct Known {
+    reg: Option<Reg>,
+    label: String,
+    fields: Vec<RegField>,
+}
+
+pub(super) struct Text {
+    out: String,
+    pub color: bool,
+    /// The bytes of `out` that are escapes, and so take no room.
+    escapes: usize,
+    /// Indexed by a hash of the register. A stream uses few, many times over.
+    cache: Vec<Known>,
+}
+
+impl Text {
+    pub fn new(color: bool) -> Self {
+        Self { out: String::new(), color, escapes: 0, cache: vec![Known::default(); 1 << CACHE_BITS] }
+    }
+
+    pub fn drain(&mut self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.out)?;
+        self.out.clear();
+        self.escapes = 0;
+        Ok(())
+    }
+
+    pub fn drain_if_full(&mut self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.out.len() >= DRAIN_BYTES { self.drain(f) } else { Ok(()) }
+    }
+
+    /// A mark from which columns are counted.
+    pub fn line_start(&self) -> usize {
+        self.out.len() - self.escapes
+    }
+
+    #[inline]
+    pub fn push(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    #[inline]
+    pub fn style(&mut self, escape: &str) {
+        if self.color {
+            self.push(escape);
+            self.escapes += escape.len();
+        }
+    }
+
+    #[inline]
+    pub fn plain(&mut self) {
+        self.style(RESET);
+    }
+
+    fn spaces(&mut self, count: usize) {
+        self.push(&SPACES[..count.min(SPACES.len())]);
+    }
+
+    /// A column that holds an offset or is blank.
+    pub fn offset(&mut self, offset: Option<usize>) {
+        let digits = offset.map_or(0, |offset| offset.checked_ilog10().unwrap_or(0) as usize + 1);
+        self.spaces(OFFSET_WIDTH.saturating_sub(digits));
+        if let Some(offset) = offset {
+            self.style(DIM);
+            decimal(&mut self.out, offset as u64);
+            self.plain();
+        }
+        self.push("  ");
+    }
+
+    /// The rest of the line begun at `start`, and more lines for a long packet.
+    pub fn packet(&mut self, packet: &Packet<'_>, start: usize, times: usize) {
+        if packet.is_predicated() {
+            self.push("  ");
+        }
+        let name = packet.name();
+        self.style(if matches!(name, "DATA" | "UNKNOWN") || packet.missing_dwords() > 0 {
+            RED
+        } else {
+            BOLD
+        });
+        self.push(name);
+        self.plain();
+        let padding = NAME_WIDTH.saturating_sub(name.len());
+        let column = self.line_start() - start + padding;
+        self.spaces(padding);
+
+        let mut fields = packet.fields();
+        let mut writes = fields.writes();
+        if let Some(write) = writes.next() {
+            self.write(write);
+        }
+        for field in fields.by_ref().filter(|field| field.listed) {
+            self.push(" ");
+            if !matches!(field.value(), Value::Dwords(_)) || field.name() != "DATA" {
+                self.push(field.name());
+                self.push("=");
+            }
+            self.value(field.value(), column);
+        }
+        for write in writes {
+            self.new_line(column);
+            self.write(write);
+        }
+        if times > 1 {
+            self.push(" (");
+            decimal(&mut self.out, times as u64);
+            self.push(" times)");
+        }
+        self.out.truncate(self.out.trim_end_matches(' ').len());
+        self.push("\n");
+    }
+
+    fn new_line(&mut self, column: usize) {
+        self.push("\n");
+        self.spaces(column);
+    }
+
+    #[inline]
+    fn value(&mut self, value: Value<'_>, column: usize) {
+        match value {
+            Value::Number(number) => decimal(&mut self.out, number),
+            Value::Bits(bits) | Value::Address(bits) => hex(&mut self.out, bits),
+            Value::Name(name) => self.push(name),
+            Value::Register(register) => _ = self.register(register),
+            Value::Dwords(dwords) => {
+                for (index, &dword) in dwords.iter().enumerate() {
+                    if index > 0 {
+                        if index % DWORDS_PER_LINE == 0 {
+                            self.new_line(column);
+                        }
+                        self.push(" ");
+                    }
+                    hex_digits(&mut self.out, dword.into(), 8);
+                }
+            }
+        }
+    }
+
+    /// Returns the register's place in the cache.
+    fn register(&mut self, register: Register<'_>) -> usize {
+        let Register { gpu, reg } = register;
+        let key = reg.address() ^ reg.chiplet().map_or(0, |die| u32::from(die.index + 1) << 20);
+        let slot = (key.wrapping_mul(0x9E37_79B9) >> (32 - CACHE_BITS)) as usize;
+        if self.cache[slot].reg != Some(reg) {
+            let fields = gpu.register_at(reg).into_iter().flat_map(|found| found.fields());
+            // A field that is the whole register adds nothing to its value.
+            let fields = fields.filter(|field| field.width < 32).collect();
+            self.cache[slot] = Known { reg: Some(reg), label: register.to_string(), fields };
+        }
+        self.style(CYAN);
+        self.out.push_str(&self.cache[slot].label);
+        self.plain();
+        slot
+    }
+
+    fn write(&mut self, write: Write<'_>) {
+        self.push(" ");
+        let slot = self.register(write.register);
+        let out = &mut self.out;
+        out.push('=');
+        hex(out, write.value.into());
+        let mut opened = false;
+        for &field in &self.cache[slot].fields {
+            let value = extract(field, write.value);
+            if value != 0 {
+                out.push(' ');
+                if !opened {
+                    out.push('(');
+                }
+                opened = true;
+                out.push_str(field.name);
+                out.push('=');
+                // Wider fields are masks and addresses; events and indices fit in ten bits.
+                if field.width > 10 { hex(out, value.into()) } else { decimal(out, value.into()) }
+            }
+        }
+        if opened {
+            out.push(')');
+        }
+    }
+}
+
+#[inline]
+fn decimal(out: &mut String, mut number: u64) {
+    let (mut digits, mut first) = ([0; 20], 20);
+    loop {
+        first -= 1;
+        digits[first] = (number % 10) as u8;
+        number /= 10;
+        if number == 0 {
+            break;
+        }
+    }
+    digits[first..].iter().for_each(|digit| out.push(char::from(b'0' | digit & 0xF)));
+}
+
+fn hex(out: &mut String, number: u64) {
+    out.push_str("0x");
+    hex_digits(out, number, number.checked_ilog2().unwrap_or(0) / 4 + 1);
+}
+
+fn hex_digits(out: &mut String, number: u64, digits: u32) {
+    for digit in (0..digits).rev() {
+        out.push(char::from(b"0123456789abcdef"[(number >> (4 * digit) & 0xF) as usize] & 0x7F));
+    }
+}
