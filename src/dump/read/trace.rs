@@ -1,0 +1,229 @@
+//! DEBUG_TRACE logs: a line for each append, among whatever else the program printed.
+
+use super::scan::{Tokens, Word, after, in_radix, lines, on_line, shown};
+use super::{AQL_DWORDS, Dump, aql_error, count};
+use crate::error::Result;
+use crate::packet::{indirect_buffer, parse_header, pred_exec};
+use alloc::{format, string::String, vec::Vec};
+use core::mem;
+
+/// `'Label' size(2) : c0004600 00000407`, perhaps behind a time stamp.
+struct Append<'t> {
+    is_aql: bool,
+    size: &'t str,
+    words: &'t str,
+}
+
+impl<'t> Append<'t> {
+    fn parse(line: &'t str) -> Option<Self> {
+        let (at, rest) = line.match_indices('\'').find_map(|(at, _)| {
+            Some((at, after(line[at + 1..].trim_start_matches([' ', '\t']), "size(")?))
+        })?;
+        let label = &line[..at];
+        if label.starts_with('#') || label.starts_with("//") || label.contains(" //") || label.contains("/*")
+        {
+            return None;
+        }
+        // A line that was cut off before its colon still counts, and so is refused.
+        let (size, rest) = rest.split_once(')').unwrap_or((rest, ""));
+        let words = if rest.is_empty() { rest } else { rest.trim_start().strip_prefix(':')? };
+        let is_aql = label.rsplit_once('\'').is_some_and(|(before, _)| before.trim_end().ends_with("AQL"));
+        Some(Self { is_aql, size, words })
+    }
+
+    fn read(&self, line: usize, dwords: &mut Vec<u32>) -> Result<()> {
+        dwords.clear();
+        for token in Tokens::new(self.words) {
+            let word = Word::parse(token).filter(|word| word.digits == 8).ok_or_else(|| {
+                let fault = "is not 8 hex digits; correct it, or put // before the line";
+                on_line(line, format_args!("`{}` {fault}", shown(token)))
+            })?;
+            dwords.push(word.value);
+        }
+        if in_radix(self.size, 10) != Some(dwords.len() as u64) {
+            let (size, found) = (shown(self.size), count(dwords.len(), "dword"));
+            let way_out = "restore the line, or put // before it";
+            return Err(on_line(line, format_args!("size({size}) is followed by {found}; {way_out}")));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn is_sign(line: &str) -> bool {
+    Append::parse(line).is_some()
+}
+
+/// The appends between two titles or groups of AQL packets.
+#[derive(Default)]
+struct Run {
+    dwords: Vec<u32>,
+    /// Where the next packet starts. WRITE_DATA's data comes on lines of its own.
+    packet_end: usize,
+    /// Where the last predicated region ends.
+    region_end: usize,
+    /// The offset and line of a PRED_EXEC that waits for its count.
+    open_region: Option<(usize, usize)>,
+    /// The last line, if it was an INDIRECT_BUFFER that may belong to the next line's AQL packet.
+    jump: Option<[u32; 4]>,
+    /// The address and length of each stream that an AQL packet launches.
+    launches: Vec<(u64, usize)>,
+}
+
+pub(super) fn read(text: &str, dump: &mut Dump) -> Result<()> {
+    let (mut run, mut title, mut dwords, mut aql_packets) = (Run::default(), None, Vec::new(), 0);
+    for (line, content) in lines(text) {
+        if let Some(append) = Append::parse(content) {
+            append.read(line, &mut dwords)?;
+            if append.is_aql && dwords.len() == AQL_DWORDS {
+                aql_packets += 1;
+                run.launch(&dwords[1..5], title, dump)?;
+            } else {
+                run.append(&dwords, line, title, dump)?;
+            }
+        } else if let Some(heading) = content.strip_prefix("# ") {
+            if run.is_whole() {
+                run.finish(title, dump)?;
+                title = Some(heading);
+            }
+        } else if has_packet(content) {
+            dump.note(format_args!("line {line}: skipped dwords without `'NAME' size(N) :` before them"));
+        }
+    }
+    run.finish(title, dump)?;
+    if aql_packets > 0 {
+        if dump.sections.is_empty() {
+            return Err(aql_error(aql_packets));
+        }
+        let packets = count(aql_packets, "AQL packet");
+        dump.note(format_args!("left out {packets}, and any INDIRECT_BUFFER line that repeats one"));
+    }
+    Ok(())
+}
+
+/// Whether a line of other output holds what looks like a packet.
+fn has_packet(line: &str) -> bool {
+    let dword = |token| Word::parse(token).filter(|word| word.digits == 8);
+    let mut words = Tokens::new(line).map(dword);
+    words.any(|word| word.is_some_and(|word| parse_header(word.value).is_some()))
+        && words.next().flatten().is_some()
+}
+
+fn is_packet(dwords: &[u32], opcode: u8, len: usize) -> bool {
+    dwords.len() == len && parse_header(dwords[0]) == Some((opcode, len))
+}
+
+impl Run {
+    fn is_whole(&self) -> bool {
+        self.open_region.is_none() && self.dwords.len() >= self.packet_end.max(self.region_end)
+    }
+
+    fn append(&mut self, dwords: &[u32], line: usize, title: Option<&str>, dump: &mut Dump) -> Result<()> {
+        self.keep_jump(title, dump)?;
+        let starts_packet = self.dwords.len() == self.packet_end;
+        if starts_packet && is_packet(dwords, indirect_buffer::OPCODE, 4) {
+            self.jump = dwords.try_into().ok();
+            return Ok(());
+        }
+        if starts_packet && is_packet(dwords, pred_exec::OPCODE, 2) && self.close_region(dwords, dump) {
+            return Ok(());
+        }
+        self.extend(dwords, title, dump)?;
+        if starts_packet && is_packet(dwords, pred_exec::OPCODE, 2) {
+            match pred_exec::EXEC_COUNT.get(dwords).unwrap_or(0) {
+                0 => self.open_region = Some((self.dwords.len() - 2, line)),
+                body => self.region_end = self.dwords.len() + body as usize, // 14 bits.
+            }
+        }
+        Ok(())
+    }
+
+    fn extend(&mut self, dwords: &[u32], title: Option<&str>, dump: &mut Dump) -> Result<()> {
+        if !self.launches.is_empty() {
+            self.finish(title, dump)?;
+        }
+        self.dwords.extend_from_slice(dwords);
+        while let Some(&header) = self.dwords.get(self.packet_end) {
+            self.packet_end += packet_len(header);
+        }
+        Ok(())
+    }
+
+    fn keep_jump(&mut self, title: Option<&str>, dump: &mut Dump) -> Result<()> {
+        self.jump.take().map_or(Ok(()), |jump| self.extend(&jump, title, dump))
+    }
+
+    /// A log of appends has each PRED_EXEC twice: with count 0 where it stands, and with the real
+    /// count after its body. Returns whether `packet` is such a repeat, and puts it in its place.
+    fn close_region(&mut self, packet: &[u32], dump: &mut Dump) -> bool {
+        let Some((at, _)) = self.open_region else { return false };
+        let body = (self.dwords.len() - at - 2) as u64;
+        let repeats = pred_exec::EXEC_COUNT.get(packet) == Some(body)
+            && [packet[0], packet[1] - body as u32] == self.dwords[at..at + 2]; // 14 bits.
+        if repeats {
+            self.dwords[at + 1] = packet[1];
+            self.open_region = None;
+        }
+        self.abandon_region(dump);
+        repeats
+    }
+
+    fn abandon_region(&mut self, dump: &mut Dump) {
+        if let Some((_, line)) = self.open_region.take() {
+            dump.note(format_args!(
+                "line {line}: PRED_EXEC keeps count 0, as no later line gives its real count"
+            ));
+        }
+    }
+
+    /// aqlprofile builds an AQL packet's INDIRECT_BUFFER as it builds any packet, so it logs it too.
+    fn launch(&mut self, inner: &[u32], title: Option<&str>, dump: &mut Dump) -> Result<()> {
+        // Its older versions pad the words of an AQL line on the wrong side.
+        let same = |(&dword, &shown): (&u32, &u32)| {
+            shown == dword || shown == dword.unbounded_shl(dword.leading_zeros() & !3)
+        };
+        let jump = self.jump.take_if(|jump| jump.iter().zip(inner).all(same));
+        self.keep_jump(title, dump)?;
+        let jump = jump.as_ref().map_or(inner, |jump| jump);
+        let field = |field: crate::packet::Field| field.get(jump).unwrap_or(0);
+        self.launches.push((field(indirect_buffer::ADDR), field(indirect_buffer::DWORDS) as usize)); // 20 bits.
+        Ok(())
+    }
+
+    /// Adds the run: as the streams that were launched, if they make up all of it.
+    fn finish(&mut self, title: Option<&str>, dump: &mut Dump) -> Result<()> {
+        self.keep_jump(title, dump)?;
+        self.abandon_region(dump);
+        let Self { dwords, mut launches, .. } = mem::take(self);
+        let title: Option<String> = title.map(shown);
+        launches.sort_unstable();
+        launches.dedup();
+        if !are_streams(&dwords, &launches) {
+            return dump.add(title, 0, dwords);
+        }
+        let (prefix, mut rest) = (title.map_or(String::new(), |title| title + ": "), &dwords[..]);
+        for (address, len) in launches {
+            let stream = rest.split_off(..len).unwrap_or_default();
+            dump.add(Some(format!("{prefix}stream at {address:#x}")), 0, stream.into())?;
+        }
+        Ok(())
+    }
+}
+
+fn packet_len(header: u32) -> usize {
+    parse_header(header).map_or(1, |(_, len)| len)
+}
+
+/// Whether the launched lengths cut all of `dwords` between packets.
+fn are_streams(dwords: &[u32], launches: &[(u64, usize)]) -> bool {
+    let (mut at, mut end) = (0, 0);
+    for (_, len) in launches {
+        end += len;
+        while at < end.min(dwords.len()) {
+            at += packet_len(dwords[at]);
+        }
+        if at != end {
+            return false;
+        }
+    }
+    end == dwords.len()
+}
