@@ -9,17 +9,6 @@ use crate::tables::opcode_name;
 use crate::{Gpu, Reg};
 use core::{fmt, ops::RangeInclusive};
 
-const DISPATCH_DIRECT: u8 = 0x15;
-const COND_EXEC: u8 = 0x22;
-const RELEASE_MEM: u8 = 0x49;
-const DMA_DATA: u8 = 0x50;
-const SET_CONFIG_REG: u8 = 0x68;
-const SET_CONTEXT_REG: u8 = 0x69;
-const SET_UCONFIG_REG_INDEX: u8 = 0x7A;
-const SET_SH_REG_INDEX: u8 = 0x9B;
-
-const RELEASE_DATA_SEL: Field = Field { dword: 2, shift: 29, width: 3 };
-const RELEASE_ADDR: Field = Field { dword: 3, shift: 0, width: 64 };
 /// The offset of a SET packet with the unused bits above it, so that one too wide for its field shows.
 const SET_OFFSET: u32 = (1 << 23) - 1;
 /// Set in the number of an atomic operation on 64 bits.
@@ -43,11 +32,11 @@ pub(super) fn register_name(gpu: &Gpu, reg: Reg) -> impl fmt::Display {
 /// The registers that a SET packet reaches.
 fn space(opcode: u8) -> Option<RangeInclusive<u32>> {
     match opcode {
-        p::set_sh_reg::OPCODE | SET_SH_REG_INDEX => Some(SH_SPACE),
-        p::set_uconfig_reg::OPCODE | SET_UCONFIG_REG_INDEX => Some(UCONFIG_SPACE),
-        SET_CONFIG_REG => Some(0x2000..=0x2BFF),
+        p::set_sh_reg::OPCODE | p::set_sh_reg_index::OPCODE => Some(SH_SPACE),
+        p::set_uconfig_reg::OPCODE | p::set_uconfig_reg_index::OPCODE => Some(UCONFIG_SPACE),
+        p::set_config_reg::OPCODE => Some(0x2000..=0x2BFF),
         // Up to the next space: later generations go past the end that Linux gives.
-        SET_CONTEXT_REG => Some(0xA000..=0xBFFF),
+        p::set_context_reg::OPCODE => Some(0xA000..=0xBFFF),
         _ => None,
     }
 }
@@ -57,10 +46,10 @@ pub(super) fn wrong_length(gpu: &Gpu, opcode: u8, len: usize, report: &mut Repor
     let (least, most) = match opcode {
         p::pred_exec::OPCODE => (2, 2),
         p::indirect_buffer::OPCODE => (4, 4),
-        p::prime_utcl2::OPCODE | DISPATCH_DIRECT | COND_EXEC => (5, 5),
+        p::prime_utcl2::OPCODE | p::dispatch_direct::OPCODE | p::cond_exec::OPCODE => (5, 5),
         p::copy_data::OPCODE => (6, 6),
-        p::wait_reg_mem::OPCODE | DMA_DATA => (7, 7),
-        RELEASE_MEM => (8, 8),
+        p::wait_reg_mem::OPCODE | p::dma_data::OPCODE => (7, 7),
+        p::release_mem::OPCODE => (8, 8),
         p::atomic_mem::OPCODE => (9, 9),
         p::acquire_mem::OPCODE => match gpu.encoder.dialect.flush {
             Flush::CoherCntl(_) => (7, 7),
@@ -111,11 +100,11 @@ pub(super) fn inspect(gpu: &Gpu, opcode: u8, packet: &[u32], op: Op<'_>, report:
         Op::Atomic { operation, addr, .. } => {
             this.aligned(addr, if operation & ATOMIC_64 == 0 { 4 } else { 8 })
         }
-        _ => match (opcode, RELEASE_DATA_SEL.get(packet)) {
+        _ => match (opcode, p::release_mem::DATA_SEL.get(packet)) {
             (p::prime_utcl2::OPCODE, _) => this.field_aligned(p::prime_utcl2::ADDR, packet, 4096),
-            (RELEASE_MEM, Some(1)) => this.field_aligned(RELEASE_ADDR, packet, 4),
+            (p::release_mem::OPCODE, Some(1)) => this.field_aligned(p::release_mem::ADDR, packet, 4),
             // A 64-bit value or a clock.
-            (RELEASE_MEM, Some(2..=4)) => this.field_aligned(RELEASE_ADDR, packet, 8),
+            (p::release_mem::OPCODE, Some(2..=4)) => this.field_aligned(p::release_mem::ADDR, packet, 8),
             _ => {}
         },
     }

@@ -32,7 +32,7 @@ fn a_clean_stream_gets_only_the_counts() {
 fn warnings_pass_and_errors_fail() {
     let warned = check("warning", "--gpu mi300x", [IDLE, SE_1].concat());
     assert_eq!(warned.status, 0);
-    assert!(warned.stdout.starts_with("000002: warning[index-not-broadcast]: "), "{}", warned.stdout);
+    assert!(warned.stdout.starts_with("     2  warning[index-not-broadcast]: "), "{}", warned.stdout);
     assert!(warned.stdout.ends_with("\n0 errors, 1 warning in 5 dwords\n"), "{}", warned.stdout);
 
     let failed = check("error", "--gpu mi300x", SE_4);
@@ -72,7 +72,7 @@ fn sample(gpu: &str, file: &str) -> Option<Run> {
 fn the_wrapped_offset_in_amds_atc_sequence_is_found() {
     let Some(run) = sample("mi25", "pm4/aqlprofile_ATC_sequence.txt") else { return };
     assert_eq!(run.status, 1);
-    let finding = "00000f: error[register-out-of-space]: SET_UCONFIG_REG has offset 0xffff4c3e";
+    let finding = "    15  error[register-out-of-space]: SET_UCONFIG_REG has offset 0xffff4c3e";
     assert!(run.stdout.contains(finding), "{}{}", run.stdout, run.stderr);
     assert!(run.stdout.ends_with("1 error, 0 warnings in 90 dwords\n"), "{}", run.stdout);
 }
@@ -81,6 +81,9 @@ fn the_wrapped_offset_in_amds_atc_sequence_is_found() {
 #[ignore = "needs PM4_SAMPLES"]
 fn real_rings_and_logs_have_no_error() {
     for (gpu, file) in [
+        ("mi25", "pm4/aqlprofile_log_gfx9.txt"),
+        ("radeon780m", "pm4/umr_ring_phoenix_gfx11.txt"),
+        ("gfx902", "pm4/umr_ring_cezanne_gfx9.txt"),
         ("mi25", "pm4/aqlprofile_GCEA_sequence.txt"),
         ("radeon780m", "constructed/devcoredump_ring.txt"),
         ("radeon780m", "pm4/umr_ringdata_phoenix.txt"),

@@ -40,13 +40,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> crate::Result {
                     writeln!(out, "# {title}")?;
                 }
                 let offset = section.first_offset() + finding.offset();
-                writeln!(
-                    out,
-                    "{offset:06x}: {}[{}]: {}",
-                    finding.severity(),
-                    finding.code(),
-                    finding.message()
-                )
+                writeln!(out, "{offset:6}  {}[{}]: {}", finding.severity(), finding.code(), finding.message())
             });
         }
     }
