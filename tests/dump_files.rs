@@ -241,6 +241,7 @@ fn a_devcoredump_gives_what_lies_between_the_pointers() {
     }
     assert_refused(Dump::from_text(text.replacen("0x8 \t 0x407\n", "", 1).as_bytes()), "offset 0x8");
     assert_refused(Dump::from_text(text.replacen("0x407", "0x4o7", 1).as_bytes()), "line 11: `0x4o7`");
+    assert_noted(&read(&text.replacen("Rptr", "Rtpr", 1)), "line 7: skipped a ring");
     assert_refused(Dump::from_text(coredump_ring("gfx", 1, 1, &ring).as_bytes()), "idle");
 }
 

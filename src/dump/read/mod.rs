@@ -70,7 +70,7 @@ impl Dump {
         ensure!(
             !sample(bytes, has_control),
             Malformed,
-            "this is not text; pass --binary if it holds raw dwords, or else save it as UTF-8"
+            "this has NUL or other control bytes; pass --binary if it holds raw dwords, or else save it as UTF-8 text"
         );
         let text = crate::text::decode(bytes);
         let read = scan::lines(&text).find_map(|(_, line)| reader_for(line)).unwrap_or(hex::read);

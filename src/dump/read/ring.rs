@@ -108,6 +108,8 @@ pub(super) fn read_coredump(text: &str, dump: &mut Dump) -> Result<()> {
             } else {
                 skipped.push(name);
             }
+        } else if after(content, "Ring contents").is_some() {
+            dump.note(format_args!("line {line}: skipped a ring that has no Rptr line before it"));
         } else if let Some(size) = buffer_size(content) {
             let (title, mut dwords) = (shown(content), Vec::new());
             while let Some((line, word)) = lines.next_if(|(_, content)| is_data(content)) {

@@ -1,0 +1,45 @@
+//! The packets of any stream cover it exactly, findings lie inside it, and a diff is empty only
+//! for equal streams.
+
+#![no_main]
+
+use arbitrary::{Result, Unstructured};
+use pm4::dump::{self, Diff, Listing, Severity};
+use std::hint::black_box;
+
+fn run(mut input: Unstructured<'_>) -> Result<()> {
+    let gpu = pm4_fuzz::gpu(&mut input)?;
+    let (cut, changed, bit): (u8, u16, u8) = input.arbitrary()?;
+    let mut stream = pm4_fuzz::stream(&mut input, gpu)?;
+    stream.truncate(stream.len().saturating_sub(usize::from(cut % 4)));
+
+    let (mut end, mut truncated) = (0, false);
+    for packet in dump::decode(gpu, &stream) {
+        assert!(!packet.dwords().is_empty() && !truncated);
+        assert_eq!((packet.offset(), packet.dwords()), (end, &stream[end..][..packet.dwords().len()]));
+        end += packet.dwords().len();
+        truncated = packet.missing_dwords() > 0;
+        packet.fields().for_each(|field| _ = black_box(field.value()));
+        packet.writes().for_each(|write| _ = black_box(write.fields().count()));
+    }
+    assert_eq!(end, stream.len());
+    assert_eq!(Listing::new(gpu, &stream).to_string().is_empty(), stream.is_empty());
+
+    let findings: Vec<_> = dump::check(gpu, &stream).collect();
+    assert!(findings.iter().all(|finding| finding.offset() < stream.len() && !finding.message().is_empty()));
+    assert!(!truncated || findings.iter().any(|finding| finding.severity() == Severity::Error));
+
+    assert!(Diff::new(gpu, &stream, &stream).is_empty());
+    let mut other = stream.clone();
+    if let Some(dword) = other.get_mut(usize::from(changed) % stream.len().max(1)) {
+        *dword ^= 1 << (bit % 32);
+        let diff = Diff::new(gpu, &stream, &other);
+        assert!(!diff.is_empty() && !diff.to_string().is_empty());
+        black_box(diff.ignore_addresses(true).to_string());
+    }
+    Ok(())
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let _ = run(Unstructured::new(bytes));
+});
