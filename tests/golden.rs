@@ -32,6 +32,22 @@ fn every_packet(gpu: &Gpu) -> Result<CmdBuffer<'static>> {
     Ok(stream)
 }
 
+/// Prints what changed by names and fields. The test runner shows it if the snapshot then fails.
+#[cfg(feature = "files")]
+fn show_changes(gpu: &Gpu, target: &str, text: &str) {
+    let dwords = |log: &[u8]| -> Vec<u32> {
+        let dump = dump::Dump::from_text(log).expect("a DEBUG_TRACE log");
+        dump.sections().iter().flat_map(|section| section.dwords()).copied().collect()
+    };
+    let path = format!("{}/tests/snapshots/golden__{target}.snap", env!("CARGO_MANIFEST_DIR"));
+    if let Ok(snapshot) = std::fs::read(path) {
+        print!("{}", dump::Diff::new(gpu, &dwords(&snapshot), &dwords(text.as_bytes())));
+    }
+}
+
+#[cfg(not(feature = "files"))]
+fn show_changes(_: &Gpu, _: &str, _: &str) {}
+
 /// Small topologies keep the snapshots readable.
 #[test]
 fn each_generation_keeps_its_dwords() -> Result<()> {
@@ -54,6 +70,7 @@ fn each_generation_keeps_its_dwords() -> Result<()> {
         }
         let text: String =
             streams.iter().map(|(title, buf)| format!("# {title}\n{}", buf.debug_trace())).collect();
+        show_changes(&gpu, target, &text);
         insta::assert_snapshot!(target, text);
     }
     Ok(())

@@ -199,25 +199,23 @@ impl<'a> Printer<'a> {
         if old.opcode().is_none() {
             return;
         }
-        let fields: [Vec<Field<'_>>; 2] = [old.fields().collect(), new.fields().collect()];
         let mut names = Vec::new();
-        let mut add = |name| {
-            if !names.contains(&name) {
-                names.push(name);
-            }
-        };
-        for (these, those) in [(&fields[0], &fields[1]), (&fields[1], &fields[0])] {
-            let kept = |this: &Field<'_>| {
-                those.iter().any(|that| this.name() == that.name() && self.equal(this.value(), that.value()))
-            };
-            these.iter().filter(|field| !kept(field)).for_each(|field| add(field.name()));
-        }
         for (old, new) in old.writes().zip(new.writes()) {
             if old.register.reg == new.register.reg && old.value != new.value {
-                old.fields()
-                    .zip(new.fields())
-                    .filter(|(old, new)| old != new)
-                    .for_each(|(old, _)| add(old.0));
+                let differing = old.fields().zip(new.fields()).filter(|(old, new)| old != new);
+                differing.for_each(|((name, _), _)| add_once(&mut names, name));
+            }
+        }
+        // A register's own fields say more than the packet's field that carries them.
+        let carriers: &[&str] = if names.is_empty() { &[] } else { &["DATA", "SRC"] };
+        let fields: [Vec<Field<'_>>; 2] = [old.fields().collect(), new.fields().collect()];
+        for (these, those) in [(&fields[0], &fields[1]), (&fields[1], &fields[0])] {
+            for this in these.iter().filter(|field| !carriers.contains(&field.name())) {
+                let same =
+                    |that: &Field<'_>| this.name() == that.name() && self.equal(this.value(), that.value());
+                if !those.iter().any(same) {
+                    add_once(&mut names, this.name());
+                }
             }
         }
         self.note(&format!("changed: {}", names.join(" ")));
@@ -232,5 +230,11 @@ impl<'a> Printer<'a> {
             (Value::Dwords(old), Value::Dwords(new)) => old == new,
             _ => false,
         }
+    }
+}
+
+fn add_once(names: &mut Vec<&'static str>, name: &'static str) {
+    if !names.contains(&name) {
+        names.push(name);
     }
 }

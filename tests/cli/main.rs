@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod dump;
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -1,0 +1,100 @@
+//! `pm4 dump` and `pm4 diff`.
+
+use crate::{Run, command, run, scratch};
+use serde_json::{Value, json};
+use std::{fs, path::Path, process::Stdio};
+
+const STREAM: &str = "c0004600 00000407 c0017900 00000200 60020000 c0023f00 00001000 00000000 00800040";
+
+fn pm4_in(folder: &Path, line: &str) -> Run {
+    run(command(line).current_dir(folder))
+}
+
+fn binary(words: &str) -> Vec<u8> {
+    words.split(' ').flat_map(|word| u32::from_str_radix(word, 16).unwrap().to_le_bytes()).collect()
+}
+
+#[test]
+fn text_binary_and_standard_input_give_one_listing() {
+    let folder = scratch("dump_listing");
+    fs::write(folder.join("a.hex"), STREAM).unwrap();
+    fs::write(folder.join("a.bin"), binary(STREAM)).unwrap();
+    let expected = "# 9 dwords; offsets count dwords
+     0  EVENT_WRITE      EVENT_TYPE=CS_PARTIAL_FLUSH EVENT_INDEX=4
+     2  SET_UCONFIG_REG  GRBM_GFX_INDEX=0x60020000 (SE_INDEX=2 SH_BROADCAST_WRITES=1 INSTANCE_BROADCAST_WRITES=1)
+     5  INDIRECT_BUFFER  ADDR=0x1000 DWORDS=64 VALID=1
+";
+    assert_eq!(pm4_in(&folder, "dump --gpu mi300x a.hex").stdout, expected);
+    assert_eq!(pm4_in(&folder, "dump --gpu mi300x --binary a.bin").stdout, expected);
+    let piped = run(command("dump --gpu mi300x -").stdin(fs::File::open(folder.join("a.hex")).unwrap()));
+    assert_eq!(piped.stdout, expected);
+
+    let mut colored = pm4_in(&folder, "dump --gpu mi300x --color always a.hex").stdout;
+    assert_ne!(colored, expected);
+    for escape in ["0", "1", "2", "36"] {
+        colored = colored.replace(&format!("\x1b[{escape}m"), "");
+    }
+    assert_eq!(colored, expected);
+}
+
+#[test]
+fn json_is_an_object_for_each_packet() {
+    let folder = scratch("dump_json");
+    fs::write(folder.join("a.hex"), STREAM).unwrap();
+    let stdout = pm4_in(&folder, "dump --gpu mi300x --json a.hex").stdout;
+    let lines: Vec<Value> = stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(
+        lines[0],
+        json!({
+            "offset": 0, "name": "EVENT_WRITE", "dwords": "c0004600 00000407",
+            "fields": { "EVENT_TYPE": "CS_PARTIAL_FLUSH", "EVENT_INDEX": 4 },
+            "writes": [], "predicated": false, "format": 1, "section": 0, "title": null,
+        })
+    );
+    assert_eq!(lines[1]["fields"], json!({ "REG": "GRBM_GFX_INDEX", "DATA": "60020000" }));
+    assert_eq!(lines[1]["writes"][0]["fields"]["SE_INDEX"], 2);
+    assert_eq!(
+        lines.iter().map(|line| line["dwords"].as_str().unwrap()).collect::<Vec<_>>().join(" "),
+        STREAM
+    );
+}
+
+#[test]
+fn diff_names_the_changed_fields_and_exits_with_1() {
+    let folder = scratch("diff");
+    fs::write(folder.join("a.hex"), STREAM).unwrap();
+    fs::write(folder.join("moved.bin"), binary(&STREAM.replace("00001000", "00002000"))).unwrap();
+    fs::write(folder.join("b.hex"), STREAM.replace("60020000", "60030000 ffff1000")).unwrap();
+
+    let changed = pm4_in(&folder, "diff --gpu mi300x a.hex b.hex");
+    let expected = "--- a.hex
++++ b.hex
+# offsets count dwords
+       0       0  EVENT_WRITE      EVENT_TYPE=CS_PARTIAL_FLUSH EVENT_INDEX=4
+-      2          SET_UCONFIG_REG  GRBM_GFX_INDEX=0x60020000 (SE_INDEX=2 SH_BROADCAST_WRITES=1 INSTANCE_BROADCAST_WRITES=1)
++              2  SET_UCONFIG_REG  GRBM_GFX_INDEX=0x60030000 (SE_INDEX=3 SH_BROADCAST_WRITES=1 INSTANCE_BROADCAST_WRITES=1)
+                  changed: SE_INDEX
++              5  NOP
+       5       6  INDIRECT_BUFFER  ADDR=0x1000 DWORDS=64 VALID=1
+packets: 1 changed, 0 removed, 1 added
+";
+    assert_eq!((changed.status, changed.stdout.as_str()), (1, expected));
+
+    assert_eq!(pm4_in(&folder, "diff --gpu mi300x --binary-b a.hex moved.bin").status, 1);
+    let same = pm4_in(&folder, "diff --gpu mi300x --binary-b --ignore-addresses a.hex moved.bin");
+    assert_eq!((same.status, same.stdout.as_str()), (0, ""));
+
+    let twice = pm4_in(&folder, "diff --gpu mi300x - -");
+    assert!(twice.status == 1 && twice.stderr.contains("only one of the two"), "{}", twice.stderr);
+}
+
+#[test]
+fn a_difference_is_reported_even_if_nobody_reads_it() {
+    let folder = scratch("diff_closed");
+    fs::write(folder.join("a.hex"), STREAM).unwrap();
+    fs::write(folder.join("b.hex"), "c0004600 00000407").unwrap();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut diff = command("diff --gpu mi300x a.hex b.hex");
+    assert_eq!(diff.current_dir(&folder).stdout(Stdio::from(writer)).status().unwrap().code(), Some(1));
+}
