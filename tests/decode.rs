@@ -183,6 +183,8 @@ fn a_diff_stays_aligned_over_many_windows_and_long_insertions() {
     let kept = |range: std::ops::Range<u32>| range.filter(|value| value % 10_000 != 5000);
     let new = writes(kept(0..32_000).chain(200_000..201_500).chain(kept(32_000..100_000)));
     assert_eq!(edits(&gpu, &old, &new), 10 + 1500);
+    let longer = writes((0..100).chain(200_000..205_000).chain(100..9000));
+    assert_eq!(edits(&gpu, &writes(0..9000), &longer), 5000);
     // With nothing in common, the search gives up again and again, and loses no packet.
     assert_eq!(edits(&gpu, &writes(0..3000), &writes(3000..6000)), 6000);
 }
@@ -291,7 +293,7 @@ fn packets_fields_and_registers_agree_with_umr() {
                         (Some(Value::Number(ours) | Value::Bits(ours)), Ok(number)) => {
                             assert_eq!(ours, number, "{name} of {packet:x?}");
                         }
-                        (Some(Value::Name(ours)), _) if name == "EVENT_TYPE" => {
+                        (Some(Value::Name(ours)), Err(_)) if name == "EVENT_TYPE" => {
                             assert!(theirs.contains(&format!("[{ours}]")), "{ours}, {theirs}");
                         }
                         _ => continue,

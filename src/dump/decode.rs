@@ -37,6 +37,10 @@ impl Decoder<'_> {
     pub fn first_offset(self, offset: usize) -> Self {
         Self { offset, ..self }
     }
+
+    pub(super) fn unread(&self) -> usize {
+        self.rest.len()
+    }
 }
 
 impl<'a> Iterator for Decoder<'a> {

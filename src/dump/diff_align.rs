@@ -6,7 +6,7 @@
 
 use super::decode::{Decoder, Packet};
 use alloc::{collections::VecDeque, vec::Vec};
-use core::fmt;
+use core::{cmp::Reverse, fmt};
 
 /// The packets of each stream that one search sees.
 const WINDOW: usize = 1 << 15;
@@ -76,7 +76,8 @@ pub(super) fn align<'a>(
             return Ok(());
         }
         let mut done = [0, 0];
-        for [x, y, same] in search.run(old, new) {
+        let unread = streams.each_ref().map(Decoder::unread);
+        for [x, y, same] in search.run(old, new, unread) {
             removed.extend(old.range(done[0]..x).copied());
             added.extend(new.range(done[1]..y).copied());
             done = [x + same, y + same];
@@ -106,6 +107,12 @@ fn flush<'a>(
     Ok(())
 }
 
+/// The dwords from a packet to the end of its window.
+fn rest(window: &VecDeque<Entry<'_>>, index: usize) -> usize {
+    let ends = window.get(index).zip(window.back());
+    ends.map_or(0, |(first, last)| last.packet.offset() - first.packet.offset() + last.packet.dwords().len())
+}
+
 struct Search {
     /// A row for each number of edits, and in it a cell for each number of those that are removals:
     /// how many old packets the best such path has passed.
@@ -118,16 +125,20 @@ static_assertions::const_assert!(WINDOW < UNREACHED as usize);
 
 impl Search {
     /// A path from the start of both windows. Each item is an old index, a new index and how many
-    /// packets match from there; what lies between items is changed.
-    fn run(&mut self, old: &VecDeque<Entry<'_>>, new: &VecDeque<Entry<'_>>) -> Vec<[usize; 3]> {
+    /// packets match from there; what lies between items is changed. `unread` counts the dwords
+    /// beyond each window.
+    fn run(
+        &mut self,
+        old: &VecDeque<Entry<'_>>,
+        new: &VecDeque<Entry<'_>>,
+        unread: [usize; 2],
+    ) -> Vec<[usize; 3]> {
         let ends = [old.len(), new.len()];
         if ends.contains(&0) {
             return alloc::vec![[ends[0], ends[1], 0]];
         }
         self.reach.clear();
         for edits in 0.. {
-            // Of paths that get equally far, the most even one keeps the streams in step.
-            let mut best = (0, 0, 0);
             for removals in 0..=edits {
                 let Some((mut x, _)) = self.after_edit(edits, removals, ends) else {
                     self.reach.push(UNREACHED);
@@ -139,14 +150,25 @@ impl Search {
                     (x, y) = (x + 1, y + 1);
                 }
                 self.reach.push(x as u16); // At most WINDOW.
-                if [x, y] == ends || x == WINDOW || y == WINDOW {
+                if x == WINDOW || y == WINDOW {
+                    // Choices near the edge were made without seeing what follows it.
+                    let mut path = self.path(edits, removals, ends);
+                    path.retain(|&[x, y, _]| x.max(y) <= WINDOW / 2);
+                    return path;
+                } else if [x, y] == ends {
                     return self.path(edits, removals, ends);
                 }
-                best = best.max((x + y, removals.min(edits - removals), removals));
             }
             self.credit -= edits as isize;
             if edits == MOST_EDITS || (edits >= LEAST_EDITS && self.credit < 0) {
-                return self.path(edits, best.2, ends);
+                // Of the paths that got furthest, take the one that leaves most nearly equal rests.
+                // That finds the end of an insertion too long for one search.
+                let merit = |&removals: &usize| {
+                    let x = self.cell(edits, removals)?;
+                    let y = x + edits - 2 * removals;
+                    Some((x + y, Reverse((rest(old, x) + unread[0]).abs_diff(rest(new, y) + unread[1]))))
+                };
+                return self.path(edits, (0..=edits).max_by_key(merit).unwrap_or(0), ends);
             }
         }
         Vec::new()

@@ -52,7 +52,11 @@ fn main() -> ExitCode {
         Command::Diff(args) => diff::run(&args, out),
         Command::Check(args) => check::run(&args, out),
     };
-    match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
+    let flushed = |status| match out.flush() {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(status),
+    };
+    match outcome.and_then(flushed) {
         Ok(status) => status,
         // The reader has all it wants.
         Err(error)
