@@ -46,6 +46,7 @@ pub(crate) struct FieldDef {
 }
 
 /// The name that Linux's headers give an opcode, by preference this generation's header.
+#[inline]
 pub(crate) fn name(generation: Generation, opcode: u8) -> Option<&'static str> {
     let def = definition(opcode).map(|def| def.name);
     def.or_else(|| crate::tables::opcode_name(generation, opcode))

@@ -16,19 +16,23 @@ macro_rules! packets {
                 super::Field { dword: $dword, shift: $low, width: $high - $low + 1 };)*
         })*
 
-        /// The row for an opcode.
-        pub(crate) fn definition(opcode: u8) -> Option<&'static PacketDef> {
-            match opcode {
-                $($module::OPCODE => Some(const { &PacketDef { name: $name, fields: &[$(FieldDef {
-                    name: stringify!($field),
-                    bits: $module::$field,
-                    show: $show,
-                    generations: ALL $(.and($only))?,
-                }),*] } }),)*
-                _ => None,
-            }
-        }
+        static BY_OPCODE: [Option<&PacketDef>; 256] = {
+            let mut rows = [None; 256];
+            $(rows[$module::OPCODE as usize] = Some(const { &PacketDef { name: $name, fields: &[$(FieldDef {
+                name: stringify!($field),
+                bits: $module::$field,
+                show: $show,
+                generations: ALL $(.and($only))?,
+            }),*] } });)*
+            rows
+        };
     };
+}
+
+/// The row for an opcode.
+#[inline]
+pub(crate) fn definition(opcode: u8) -> Option<&'static PacketDef> {
+    BY_OPCODE[usize::from(opcode)]
 }
 
 packets! {
