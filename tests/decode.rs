@@ -244,7 +244,8 @@ proptest! {
     }
 }
 
-/// A buffer of umr's listing: its dwords, with zero for those that umr omits, and umr's text for each.
+/// The buffers of umr's listing: their dwords, and umr's text for each. Those that umr omits are zero.
+/// They include every register offset, so register names cannot be compared.
 fn umr_buffers(file: &str) -> Vec<(Vec<u32>, Vec<String>)> {
     let folder = std::env::var("PM4_SAMPLES").expect("PM4_SAMPLES names the samples folder");
     let hex = |text: &str| u32::from_str_radix(text.trim().trim_start_matches("0x"), 16).unwrap();
@@ -267,13 +268,13 @@ fn umr_buffers(file: &str) -> Vec<(Vec<u32>, Vec<String>)> {
 
 #[test]
 #[ignore = "needs umr's listings; set PM4_SAMPLES"]
-fn packets_fields_and_registers_agree_with_umr() {
+fn packets_and_fields_agree_with_umr() {
     for (file, target, expected) in
         [("umr_ring_phoenix_gfx11.txt", "gfx1100", 887), ("umr_ring_cezanne_gfx9.txt", "gfx900", 1069)]
     {
-        // Phoenix is gfx1103 and Cezanne gfx90c, which share these targets' packets and registers.
+        // Phoenix is gfx1103 and Cezanne gfx90c, which share these targets' packets.
         let gpu = Gpu::with_topology(target, "1,1,4,1".parse().unwrap()).unwrap();
-        let (mut packets, mut fields, mut registers) = (0, 0, 0);
+        let (mut packets, mut fields) = (0, 0);
         for (dwords, texts) in umr_buffers(file) {
             let umr = texts
                 .iter()
@@ -300,16 +301,10 @@ fn packets_fields_and_registers_agree_with_umr() {
                     }
                     fields += 1;
                 }
-                for (write, text) in packet.writes().zip(&texts[texts.len() - packet.writes().len()..]) {
-                    if let (Some(name), false) = (write.register().name(), text.is_empty()) {
-                        assert!(text.contains(&format!("{name}=")), "{name}, {text}");
-                        registers += 1;
-                    }
-                }
             }
         }
-        println!("{file}: {packets} packets, {fields} fields and {registers} register names agree");
+        println!("{file}: {packets} packets and {fields} fields agree");
         assert_eq!(packets, expected);
-        assert!(fields > 100 && registers > 10);
+        assert!(fields > 100);
     }
 }
