@@ -5,7 +5,7 @@
 //! The counts are made up. On a GPU, `map` is an allocation, `submit` a write to an AQL queue, and
 //! `work` a kernel.
 
-use pm4::{Counter, Event, Gpu, GpuAddr, Pass, Profile, Result, Unit, model::Model};
+use pm4::{Event, Gpu, GpuAddr, Pass, Profile, Result, Unit, model::Model};
 use std::collections::BTreeSet;
 use std::process::ExitCode;
 
@@ -36,7 +36,14 @@ fn profile(gpu: &str, counters: &[String]) -> Result<()> {
     let results = profile.passes().iter().map(|pass| measure(&mut model, pass));
     let results = results.collect::<Result<Vec<_>>>()?;
     println!("a model of {gpu}");
-    profile.counters().iter().try_for_each(|counter| print(counter, &results[counter.pass()]))
+    for value in &profile.values(&results)? {
+        println!("{} = {}", value.name(), value.total());
+        value
+            .units()
+            .filter(|&(unit, _)| unit != Unit::new())
+            .for_each(|(unit, number)| println!("  {unit}: {number}"));
+    }
+    Ok(())
 }
 
 fn measure(model: &mut Model, pass: &Pass) -> Result<Vec<u64>> {
@@ -66,12 +73,4 @@ fn work(model: &mut Model, pass: &Pass) -> Result<()> {
         events.insert(Event::new(event.block(), event.id())?.with_instance(event.instance()));
     }
     events.into_iter().try_for_each(|event| model.plant(event, Unit::new(), 100))
-}
-
-fn print(counter: &Counter, results: &[u64]) -> Result<()> {
-    println!("{} = {}", counter.name(), counter.total(results)?);
-    for (unit, value) in counter.values(results)? {
-        println!("  {unit}: {value}");
-    }
-    Ok(())
 }

@@ -14,8 +14,8 @@ fn main() -> pm4::Result<()> {
     println!("{}\n{}\n{}", packets.start(), packets.read(), packets.stop());
 
     // Submit start, the work, read and stop. Then:
-    for counter in profile.counters() {
-        println!("{} = {}", counter.name(), counter.total(&results)?);
+    for value in &profile.values(&[results])? {
+        println!("{} = {}", value.name(), value.total());
     }
     Ok(())
 }

@@ -211,7 +211,13 @@ impl<'m> CmdBuffer<'m> {
     ) -> Result<()> {
         self.outside_regions()?;
         let start = self.len;
-        self.put(head(0)?)?;
+        let empty = head(0)?;
+        // The head is written last, so that a packet which does not fit leaves the memory untouched.
+        if self.memory.slice().len() - start < empty.len() {
+            self.memory.grow(start, empty.len())?;
+        }
+        debug_trace::log(&empty);
+        self.len += empty.len();
         self.region = self.len;
         let outcome = body(self);
         ensure!(

@@ -32,6 +32,8 @@ pub enum ErrorKind {
     DoesNotFit,
     /// A stream, a file or an expression cannot be read.
     Malformed,
+    /// An input is too large or too deeply nested, or defined in terms of itself.
+    LimitExceeded,
 }
 
 impl Error {

@@ -45,7 +45,10 @@ pub use builder::{
     TraceEvent, Wait, Width,
 };
 pub use chiplet::{Chiplet, XccMask};
-pub use counters::{Counter, Profile};
+pub use counters::{
+    Catalog, Counter, Definition, Definitions, Number, Output, Profile, Request, UnitValues, Value,
+    ValueIter, Values,
+};
 pub use debug_trace::DebugTrace;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Resolution};

@@ -1,4 +1,4 @@
-//! Suggestions for a name that was not found.
+//! Names in messages: suggestions for one that was not found, and quoting a long one.
 
 use alloc::{format, string::String, vec::Vec};
 
@@ -46,4 +46,10 @@ fn distance(a: &[u8], b: &[u8], most: usize) -> Option<usize> {
         }
     }
     Some(row[b.len()]).filter(|&edits| edits <= most)
+}
+
+/// Text of any length, cut to what a message can quote.
+pub(crate) fn shortened(text: &str) -> String {
+    const LONGEST: usize = 120;
+    text.char_indices().nth(LONGEST).map_or_else(|| text.into(), |(end, _)| format!("{}...", &text[..end]))
 }

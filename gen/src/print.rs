@@ -181,7 +181,7 @@ fn target(target: &Target<'_>, statics: &mut Statics) -> String {
     format!(
         "Target {{ name: {name:?}, generation: Generation::{generation}, registers: &registers::{registers}, bases: &{bases},\n        \
          control: &blocks::{control}, blocks: blocks::{blocks}, accumulate: {accumulate:?},\n        \
-         events: {events}, events_from: {events_from:?}, cus_per_sa: {cus_per_sa}, flagship: {flagship:?} }}"
+         events: {events}, events_from: {events_from:?}, metrics: &[], cus_per_sa: {cus_per_sa}, flagship: {flagship:?} }}"
     )
 }
 

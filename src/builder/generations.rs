@@ -119,8 +119,10 @@ macro_rules! builder {
     };
     (@xccs $name:ident) => {
         /// The builder for a GPU or a partition with 1 to 8 XCCs, which refuses the dies it lacks.
+        /// Perf-counter mode goes back to that GPU's default.
         pub fn with_xccs(self, xccs: u32) -> Result<Self> {
-            Ok(Self { xccs: Encoder::new(Generation::$name, xccs)?.xccs, ..self })
+            let Encoder { xccs, mode, .. } = Encoder::new(Generation::$name, xccs)?;
+            Ok(Self { xccs, mode })
         }
     };
 }
@@ -130,7 +132,7 @@ builder! {
     Gfx9 + mode
 }
 builder! {
-    /// Packets for MI300 and MI350. Perf-counter mode starts off.
+    /// Packets for MI300 and MI350. Perf-counter mode starts off, except with one XCC.
     Gfx94 + mode + xccs
 }
 builder! {

@@ -266,7 +266,8 @@ impl CmdBuilder for Encoder {}
 impl<'m> CmdBuffer<'m> {
     /// Appends `body` behind a PRED_EXEC, so that only `xccs` run it. Only on gfx9.4 and gfx1250.
     ///
-    /// Regions do not nest and hold at most 16,383 dwords. If `body` fails, nothing is appended.
+    /// Regions do not nest and hold at most 16,383 dwords. If `body` fails, nothing is appended,
+    /// though mapped memory past the stream's end keeps what `body` wrote.
     /// The firmware is reported to honour PRED_EXEC only inside an indirect buffer, so launch the
     /// stream with [`CmdBuilder::aql_packet`] or [`CmdBuilder::indirect_buffer`].
     pub fn on_xccs(

@@ -1,28 +1,100 @@
-//! Counters by name.
+//! Counters and metrics by name, in the fewest passes.
 
-mod spec;
+mod assemble;
+mod catalog;
+mod expr;
+mod planner;
+mod program;
+mod request;
+mod resolve;
+pub(crate) mod values;
 
-use crate::error::{Result, ensure};
-use crate::{ErrorKind, Event, Gpu, Pass, Sample, Unit};
-use alloc::{format, string::String, vec::Vec};
-use spec::Spec;
+pub use catalog::{Catalog, Definition, Definitions};
+pub use request::Request;
+pub use values::{Number, UnitValues, Value, ValueIter, Values};
 
-/// Counters by name, as the passes that count them. The work runs once for each pass.
+use crate::{Gpu, Pass, Result, Sample};
+use alloc::{string::String, vec::Vec};
+use core::ops::Range;
+
+/// Counters and metrics, as the fewest passes that count them. The work runs once for each pass.
 ///
 /// | Written as | Means |
 /// |---|---|
 /// | `TCC_HIT` | every usable instance |
 /// | `TCC_HIT[3]` | instance 3, on each XCC |
 /// | `SQ:4`, `TCC[3]:17` | an event by its number |
+/// | `TCC_HIT_sum`, `_avr`, `_min`, `_max` | one value over all units |
 /// | `accumulate(SQ_LEVEL_WAVES, HIGH_RES)` | an SQ level, summed over time |
+/// | `FETCH_SIZE`, `TCC_HIT_sum / 2` | a metric, or an expression |
+///
+/// ```
+/// use pm4::{Gpu, Number, Profile};
+///
+/// let profile = Profile::new(&Gpu::new("mi300x")?, ["sq_waves", "SQ_WAVES_avr / 2"])?;
+/// let results = vec![10; profile.passes()[0].result_bytes() / 8]; // As the GPU would leave them.
+/// let totals: Vec<_> = profile.values(&[results])?.iter().map(|value| value.total()).collect();
+/// assert_eq!(totals, [Number::Count(320), Number::Real(5.0)]);
+/// # Ok::<(), pm4::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Profile {
     passes: Vec<Pass>,
     counters: Vec<Counter>,
+    outputs: Vec<Output>,
+    program: program::Program,
     notes: Vec<String>,
+    bottleneck: Option<&'static str>,
 }
 
-/// A counter of a [`Profile`].
+impl Profile {
+    /// Plans built-in counters and metrics. A request that fits one pass keeps its order.
+    pub fn new(gpu: &Gpu, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        Self::plan(&Catalog::new(gpu), &Request::from_iter(names))
+    }
+
+    /// Plans a request with the names of a catalog. The same request always gives the same plan.
+    pub fn plan(catalog: &Catalog, request: &Request) -> Result<Self> {
+        assemble::assemble(catalog, request)
+    }
+
+    /// The passes. There is at least one.
+    pub fn passes(&self) -> &[Pass] {
+        &self.passes
+    }
+
+    /// The hardware counters, pass by pass. One that several metrics need may be in several passes.
+    pub fn counters(&self) -> &[Counter] {
+        &self.counters
+    }
+
+    /// What was asked for, in order and each name once.
+    pub fn outputs(&self) -> &[Output] {
+        &self.outputs
+    }
+
+    /// The block whose slots allow no fewer passes. `None` for one pass, or if the request's groups
+    /// set the number.
+    pub fn bottleneck(&self) -> Option<&'static str> {
+        self.bottleneck
+    }
+
+    /// What was assumed, split or passed over, in sentences for the user.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Merges the passes' result buffers, one for each, and evaluates the metrics.
+    /// [`Values::update`] does it again without allocating.
+    pub fn values(&self, results: &[impl AsRef<[u64]>]) -> Result<Values<'_>> {
+        let mut values = Values::new(self);
+        values.update(results).map(|()| values)
+    }
+}
+
+static_assertions::assert_impl_all!(Profile: Send, Sync);
+
+/// A hardware counter in one pass of a [`Profile`].
 #[derive(Clone, Debug)]
 pub struct Counter {
     name: String,
@@ -30,76 +102,13 @@ pub struct Counter {
     samples: Vec<Sample>,
 }
 
-impl Profile {
-    /// Builds the passes for `counters`. A request that fits one pass keeps its order.
-    pub fn new(gpu: &Gpu, counters: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let mut specs: Vec<Spec> = Vec::new();
-        for text in counters {
-            let spec = Spec::parse(gpu, text.as_ref())?;
-            if !specs.contains(&spec) {
-                specs.push(spec);
-            }
-        }
-        ensure!(
-            !specs.is_empty(),
-            InvalidArgument,
-            "no counters were asked for; name at least one, such as SQ_WAVES"
-        );
-        let mut passes: Vec<Pass> = Vec::new();
-        let homes =
-            specs.iter().map(|spec| place(gpu, &mut passes, &spec.events)).collect::<Result<Vec<_>>>()?;
-        let mut notes = gpu.notes();
-        if let Some(other) = gpu.target.events_from.filter(|_| specs.iter().any(|spec| spec.named)) {
-            notes.push(format!("{} has no event list of its own; the numbers are {other}'s", gpu.target()));
-        }
-        let counters = specs.into_iter().zip(homes).map(|(spec, pass)| {
-            let own = |sample: &Sample| spec.events.contains(&passes[pass].events()[sample.event()]);
-            Counter { samples: passes[pass].samples().filter(own).collect(), name: spec.name, pass }
-        });
-        Ok(Self { counters: counters.collect(), passes, notes })
-    }
-
-    /// The passes.
-    pub fn passes(&self) -> &[Pass] {
-        &self.passes
-    }
-
-    /// The counters, in the order in which they were asked for.
-    pub fn counters(&self) -> &[Counter] {
-        &self.counters
-    }
-
-    /// What was assumed about the GPU and the counters, in sentences for the user.
-    pub fn notes(&self) -> &[String] {
-        &self.notes
-    }
-}
-
-/// Adds events to the first pass that has room, and returns its index.
-fn place(gpu: &Gpu, passes: &mut Vec<Pass>, events: &[Event]) -> Result<usize> {
-    for (index, pass) in passes.iter_mut().enumerate() {
-        let new = events.iter().filter(|event| !pass.events().contains(event));
-        let joined: Vec<Event> = pass.events().iter().chain(new).copied().collect();
-        match Pass::new(gpu, &joined) {
-            Ok(joined) => {
-                *pass = joined;
-                return Ok(index);
-            }
-            Err(error) if error.kind() == ErrorKind::DoesNotFit => {}
-            Err(error) => return Err(error),
-        }
-    }
-    passes.push(Pass::new(gpu, events)?);
-    Ok(passes.len() - 1)
-}
-
 impl Counter {
-    /// The name, in the spelling of the tables.
+    /// The name, in the catalog's spelling.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The index of the pass that counts it.
+    /// The index of its pass.
     pub fn pass(&self) -> usize {
         self.pass
     }
@@ -108,22 +117,40 @@ impl Counter {
     pub fn samples(&self) -> &[Sample] {
         &self.samples
     }
+}
 
-    /// Its count on each unit, from that pass's result buffer.
-    pub fn values(&self, results: &[u64]) -> Result<Vec<(Unit, u64)>> {
-        let values = self.samples.iter().map(|sample| Some((sample.unit(), sample.value(results)?)));
-        values.collect::<Option<_>>().ok_or_else(|| {
-            let bytes = size_of_val(results);
-            crate::error::error!(
-                InvalidArgument,
-                "{bytes} bytes of results end before {}; give the pass's whole buffer",
-                self.name
-            )
-        })
+/// A counter or a metric that a [`Profile`] was asked for.
+#[derive(Clone, Debug)]
+pub struct Output {
+    name: String,
+    passes: Vec<usize>,
+    source: Source,
+}
+
+#[derive(Clone, Debug)]
+enum Source {
+    Counter(usize),
+    Cells(Range<usize>),
+}
+
+impl Output {
+    /// The name, in the catalog's spelling.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
-    /// The sum of its [`values`](Self::values).
-    pub fn total(&self, results: &[u64]) -> Result<u64> {
-        Ok(self.values(results)?.iter().fold(0, |total, &(_, value)| total.wrapping_add(value)))
+    /// Whether it is computed by a formula.
+    pub fn is_metric(&self) -> bool {
+        matches!(self.source, Source::Cells(_))
+    }
+
+    /// The indexes of the passes that its inputs come from. Empty for a constant.
+    pub fn passes(&self) -> &[usize] {
+        &self.passes
+    }
+
+    /// Whether its inputs come from different passes. It is then only as good as the work repeats.
+    pub fn is_split(&self) -> bool {
+        self.passes.len() > 1
     }
 }

@@ -182,6 +182,12 @@ impl Gpu {
         }
     }
 
+    /// Whether the CU count shows fused-off WGPs, whose places are not known.
+    pub(crate) fn needs_cu_bitmap(&self) -> bool {
+        let full = self.topology.ses() * self.topology.sas_per_se() * u32::from(self.target.cus_per_sa);
+        self.generation().shape().fixed_wgps.is_none() && self.topology.cus() < full
+    }
+
     pub(crate) fn xccs(&self) -> u16 {
         self.encoder.xccs.into()
     }

@@ -7,7 +7,7 @@ use crate::tables::{Block, Reach, Scope};
 use alloc::vec::Vec;
 
 /// Far above the 1,100 or so counters of the largest GPU; only placeholders can get near it.
-const MAX_EVENTS: usize = 1 << 16;
+const MAX_EVENTS: usize = 50_000;
 
 /// An event on a hardware counter.
 #[derive(Clone, Copy, Debug)]
@@ -78,7 +78,7 @@ pub(super) fn assign(gpu: &Gpu, events: &[Event]) -> Result<Vec<Counter>> {
     );
     let mut slots = Slots::new(gpu, count + 1);
     if events.iter().all(|event| event.accumulate.is_none()) {
-        (0..).zip(events).try_for_each(|(index, &event)| slots.take(event, Some(index)))?;
+        events.iter().zip(0..).try_for_each(|(&event, index)| slots.take(event, Some(index)))?;
     } else {
         // Sorting puts an accumulator behind its base, which is the counter that it sums.
         let mut sorted: Vec<(Event, u16)> = events.iter().copied().zip(0..).collect();

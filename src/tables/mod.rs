@@ -77,6 +77,7 @@ pub(crate) struct Target {
     pub events: &'static [EventRow],
     /// Set when `events` is another target's or the family's list.
     pub events_from: Option<&'static str>,
+    pub metrics: &'static [MetricRow],
     /// CUs in one shader array of the full die. A part with fewer is harvested.
     pub cus_per_sa: u8,
     /// The name of the product that a bare target stands for.
@@ -100,6 +101,13 @@ pub(crate) struct EventRow {
     /// The block's id.
     pub block: u8,
     pub event: u16,
+}
+
+#[derive(Debug)]
+pub(crate) struct MetricRow {
+    pub name: &'static str,
+    pub formula: &'static str,
+    pub description: &'static str,
 }
 
 /// The registers and values with which every block of a target is started and stopped.

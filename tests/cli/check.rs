@@ -59,18 +59,15 @@ fn errors_still_fail_when_the_output_is_closed() {
     assert_eq!(child.wait().unwrap().code(), Some(1));
 }
 
-fn sample(gpu: &str, file: &str) -> Option<Run> {
-    let Some(folder) = std::env::var_os("PM4_SAMPLES") else {
-        eprintln!("skipped: PM4_SAMPLES is not set");
-        return None;
-    };
-    Some(run(command(&format!("check --gpu {gpu}")).arg(std::path::Path::new(&folder).join(file))))
+fn sample(gpu: &str, file: &str) -> Run {
+    let folder = std::env::var_os("PM4_SAMPLES").expect("set PM4_SAMPLES to the samples folder");
+    run(command(&format!("check --gpu {gpu}")).arg(std::path::Path::new(&folder).join(file)))
 }
 
 #[test]
 #[ignore = "needs PM4_SAMPLES"]
 fn the_wrapped_offset_in_amds_atc_sequence_is_found() {
-    let Some(run) = sample("mi25", "pm4/aqlprofile_ATC_sequence.txt") else { return };
+    let run = sample("mi25", "pm4/aqlprofile_ATC_sequence.txt");
     assert_eq!(run.status, 1);
     let finding = "    15  error[register-out-of-space]: SET_UCONFIG_REG has offset 0xffff4c3e";
     assert!(run.stdout.contains(finding), "{}{}", run.stdout, run.stderr);
@@ -88,7 +85,7 @@ fn real_rings_and_logs_have_no_error() {
         ("radeon780m", "constructed/devcoredump_ring.txt"),
         ("radeon780m", "pm4/umr_ringdata_phoenix.txt"),
     ] {
-        let Some(run) = sample(gpu, file) else { return };
+        let run = sample(gpu, file);
         assert_eq!(run.status, 0, "{file}: {}{}", run.stdout, run.stderr);
     }
 }

@@ -31,7 +31,7 @@ fn codes(case: &Value, marks: &[(&str, &'static str)]) -> Verdict {
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn amds_counter_streams_are_clean_unless_never_started() {
-    let Some(devices) = Devices::load() else { return };
+    let devices = Devices::load();
     let wanted = |case: &Value| {
         case["kind"] == "streams" && (case["suspect"].is_null() || marked(case, "never_started"))
     };
@@ -55,7 +55,7 @@ fn amds_counter_streams_are_clean_unless_never_started() {
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn amds_thread_traces_get_the_warnings_of_their_marks() {
-    let Some(devices) = Devices::load() else { return };
+    let devices = Devices::load();
     each_case(
         "sqtt.jsonl",
         |case| case["kind"] != "refused",

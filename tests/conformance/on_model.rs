@@ -37,7 +37,7 @@ fn run(device: &Device<'_>, case: &Value, planted: &Planted) -> pm4::Result<Vec<
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn aqlprofiles_streams_count_on_the_model() {
-    let Some(devices) = Devices::load() else { return };
+    let devices = Devices::load();
     each_case(
         "pmc.jsonl",
         |case| case["kind"] == "streams",

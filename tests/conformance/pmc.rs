@@ -7,7 +7,7 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 
 fn cases_of(kind: &str, check: impl Fn(&Device<'_>, &Value) -> Outcome) {
-    let Some(devices) = Devices::load() else { return };
+    let devices = Devices::load();
     each_case("pmc.jsonl", |case| case["kind"] == kind, |case| check(&devices.get(&case["device"])?, case));
 }
 
@@ -110,7 +110,7 @@ fn check_labels(pass: &Pass, read: &[Vec<u32>], results: u64) -> Outcome<()> {
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn pmc_names_give_the_recorded_events() {
-    let Some(devices) = Devices::load() else { return };
+    let devices = Devices::load();
     each_case(
         "pmc.jsonl",
         |case| case["kind"] == "streams" && case.get("counters").is_some(),
@@ -236,7 +236,7 @@ fn coordinates<'a>(unit: Unit, wanted: &BTreeMap<&str, u64>) -> BTreeMap<&'a str
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn pmc_blocks_have_the_recorded_limits() {
-    let Some(devices) = Devices::load() else { return };
+    let devices = Devices::load();
     for row in list(&devices.devices["devices"]) {
         let device = devices.get(&row["name"]).unwrap();
         for block in list(&device.kind["blocks"]) {
@@ -277,7 +277,7 @@ fn pmc_blocks_have_the_recorded_limits() {
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn pmc_event_numbers_match_rocprofiler() {
-    let Some(table) = text("events.tsv") else { return };
+    let table = text("events.tsv");
     let mut rows = 0;
     for line in table.lines().skip(1) {
         let [target, name, block, id] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };

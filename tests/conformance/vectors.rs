@@ -10,22 +10,19 @@ pub type Outcome<T = Verdict> = Result<T, Box<dyn std::error::Error>>;
 /// The rules by which a case differs from AMD's; none if it matches.
 pub type Verdict = Vec<&'static str>;
 
-pub fn text(file: &str) -> Option<String> {
-    let Some(folder) = std::env::var_os("PM4_VECTORS") else {
-        eprintln!("skipped: PM4_VECTORS is not set");
-        return None;
-    };
+pub fn text(file: &str) -> String {
+    let folder = std::env::var_os("PM4_VECTORS").expect("set PM4_VECTORS to a folder of vectors");
     let path = PathBuf::from(folder).join(file);
-    Some(std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display())))
+    std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
-pub fn json(file: &str) -> Option<Value> {
-    text(file).map(|text| serde_json::from_str(&text).unwrap())
+pub fn json(file: &str) -> Value {
+    serde_json::from_str(&text(file)).unwrap()
 }
 
 /// Runs `check` on the cases that `wanted` picks, reports all failures, and prints a tally.
 pub fn each_case(file: &str, wanted: impl Fn(&Value) -> bool, mut check: impl FnMut(&Value) -> Outcome) {
-    let Some(text) = text(file) else { return };
+    let text = text(file);
     let (mut tally, mut failures, mut cases) = (BTreeMap::new(), Vec::new(), 0);
     let lines = text.lines().filter(|line| !line.trim().is_empty());
     for case in lines.map(|line| serde_json::from_str::<Value>(line).unwrap()).filter(wanted) {
@@ -106,8 +103,8 @@ pub struct Device<'a> {
 }
 
 impl Devices {
-    pub fn load() -> Option<Self> {
-        Some(Self { devices: json("devices.json")?, blocks: json("blocks.json")? })
+    pub fn load() -> Self {
+        Self { devices: json("devices.json"), blocks: json("blocks.json") }
     }
 
     pub fn get(&self, name: &Value) -> Outcome<Device<'_>> {

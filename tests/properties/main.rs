@@ -2,6 +2,7 @@
 
 mod packets;
 mod passes;
+mod planner;
 
 use proptest::test_runner::{Config, RngSeed};
 

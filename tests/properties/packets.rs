@@ -168,6 +168,8 @@ proptest! {
             buf.extend(&[1, 2])?;
             prop_assert_eq!(emit(builder, &mut buf, args).is_ok(), fits);
             prop_assert_eq!(buf.dwords(), [&[1, 2][..], if fits { growing.dwords() } else { &[] }].concat());
+            let len = buf.len();
+            prop_assert!(memory[len..].iter().all(|&dword| dword == 7), "{memory:x?}");
         }
     }
 }

@@ -1,0 +1,115 @@
+//! The planner against brute force, with `Pass::new` as the judge of what fits.
+
+use pm4::*;
+use proptest::prelude::*;
+use std::collections::BTreeSet;
+
+/// A name, and the events that it stands for.
+type Item = (String, Vec<Event>);
+
+/// Blocks with few counters, so that a handful of events needs several passes.
+fn items(gpu: &'static str) -> impl Strategy<Value = (&'static str, Vec<Item>)> {
+    let blocks = if gpu == "mi210" {
+        [("GRBM", 1), ("TA", 14), ("TD", 14)]
+    } else {
+        [("GRBM", 1), ("TA", 2), ("TD", 2)]
+    };
+    let item = (prop::sample::select(blocks.to_vec()), 0..5_u32, prop::option::of(0..3_u32)).prop_map(
+        |((block, count), id, instance)| {
+            let (event, instance) =
+                (Event::new(block, id).unwrap(), instance.map(|instance| instance % count));
+            let name =
+                instance.map_or(format!("{block}:{id}"), |instance| format!("{block}[{instance}]:{id}"));
+            (
+                name,
+                instance
+                    .map_or(0..count, |one| one..one + 1)
+                    .map(|instance| event.with_instance(instance))
+                    .collect(),
+            )
+        },
+    );
+    (Just(gpu), prop::collection::vec(item, 1..9))
+}
+
+fn accumulators() -> impl Strategy<Value = (&'static str, Vec<Item>)> {
+    let item = (2..9_u32, 0..3_usize).prop_map(|(id, mode)| {
+        let event = Event::new("SQ", id).unwrap();
+        let event = [event, event.accumulated(Resolution::Low), event.accumulated(Resolution::High)][mode];
+        (event.to_string(), vec![event])
+    });
+    (Just("mi210"), prop::collection::vec(item, 4..11))
+}
+
+fn fits(gpu: &Gpu, events: &BTreeSet<Event>) -> bool {
+    // The order that suits blocks whose instances share their selects.
+    let mut ordered = Vec::from_iter(events.iter().copied());
+    ordered.sort_by_key(|event| {
+        (!(0..2).all(|instance| events.contains(&event.with_instance(instance))), event.id())
+    });
+    Pass::new(gpu, &ordered).is_ok()
+}
+
+/// Whether each set of events can go whole into one of the passes.
+fn packs(gpu: &Gpu, sets: &[Vec<Event>], passes: &mut [BTreeSet<Event>]) -> bool {
+    let Some((set, rest)) = sets.split_first() else { return true };
+    let open = passes.iter().position(BTreeSet::is_empty).map_or(passes.len(), |first_empty| first_empty + 1);
+    (0..open).any(|pass| {
+        let before = passes[pass].clone();
+        passes[pass].extend(set);
+        let packed = fits(gpu, &passes[pass]) && packs(gpu, rest, passes);
+        passes[pass] = before;
+        packed
+    })
+}
+
+fn fewest(gpu: &Gpu, sets: &[Vec<Event>]) -> usize {
+    (1..).find(|&passes| packs(gpu, sets, &mut vec![BTreeSet::new(); passes])).unwrap()
+}
+
+proptest! {
+    #![proptest_config(crate::config(150))]
+
+    #[test]
+    fn the_pass_count_is_the_optimum((gpu, mut items) in prop_oneof![items("mi210"), items("rx9060xt"), accumulators()]) {
+        let gpu = Gpu::new(gpu)?;
+        let profile = Profile::new(&gpu, items.iter().map(|(name, _)| name))?;
+        for (name, events) in &items {
+            let counter = profile.counters().iter().find(|counter| counter.name() == name).expect(name);
+            let counted = counter.samples().iter().map(|sample| profile.passes()[counter.pass()].events()[sample.event()]);
+            prop_assert_eq!(BTreeSet::from_iter(counted), BTreeSet::from_iter(events.iter().copied()));
+        }
+        // Whole blocks first, and each event's instances together, so that no step of a packing fails
+        // for want of a later one.
+        items.sort_by_key(|(_, events)| (usize::MAX - events.len(), events[0].with_instance(0)));
+        let mut sets: Vec<Vec<Event>> = items.into_iter().map(|(_, events)| events).collect();
+        if gpu.generation() == Generation::Gfx12 {
+            let all = sets.concat();
+            let same = |event: Event| all.iter().copied().filter(move |other| other.with_instance(0) == event.with_instance(0));
+            sets = sets.iter().map(|set| same(set[0]).collect()).collect();
+        }
+        prop_assert_eq!(profile.passes().len(), fewest(&gpu, &sets));
+    }
+
+    #[test]
+    fn no_more_metrics_are_split_than_must_be(
+        metrics in prop::collection::btree_set(prop::collection::btree_set((0..3_usize, 0..4_u32), 1..4), 2..6),
+    ) {
+        let gpu = Gpu::new("mi210")?;
+        let event = |&(block, id): &(usize, u32)| Event::new(["GRBM", "CPC", "CPF"][block], id).unwrap();
+        let metrics: Vec<Vec<Event>> = metrics.iter().map(|inputs| inputs.iter().map(event).collect()).collect();
+        let formulas: Vec<String> = metrics.iter().map(|events| events.iter().map(|event| format!("{event} + ")).collect::<String>() + "0").collect();
+        let profile = Profile::new(&gpu, &formulas)?;
+        let singles: Vec<Vec<Event>> = BTreeSet::from_iter(metrics.concat()).into_iter().map(|event| vec![event]).collect();
+        let passes = fewest(&gpu, &singles);
+        prop_assert_eq!(profile.passes().len(), passes);
+        let most_whole = (0..1_u32 << metrics.len()).filter(|kept| {
+            let whole = (0..metrics.len()).filter(|index| kept >> index & 1 == 1).map(|index| metrics[index].clone());
+            packs(&gpu, &whole.chain(singles.clone()).collect::<Vec<_>>(), &mut vec![BTreeSet::new(); passes])
+        });
+        let whole = profile.outputs().iter().filter(|output| !output.is_split()).count();
+        prop_assert_eq!(whole as u32, most_whole.map(u32::count_ones).max().unwrap());
+        let again = Profile::new(&gpu, &formulas)?;
+        prop_assert!(profile.passes().iter().map(Pass::events).eq(again.passes().iter().map(Pass::events)));
+    }
+}
