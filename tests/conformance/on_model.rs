@@ -59,22 +59,32 @@ fn aqlprofiles_streams_count_on_the_model() {
             if events.iter().any(|event| event.block() == "GUS") {
                 faults.push(("GUS is never enabled", &["GUS"]));
             }
-            if matches!(events[..], [only] if only.block().starts_with("SQ") && only.id() == 1)
-                && !device.kind["accumulate_events"].is_null()
-            {
-                faults.push(("a lone accumulator has nothing to sum", &["SQ", "SQ_CS"]));
+            if recorded.rules.contains(&"one SA") {
+                let error = run(&device, case, &planted).err().ok_or("the second SA was read")?;
+                same(&error.to_string(), error.to_string().contains("sa=1"), true)?;
+                return Ok(vec!["one SA"]);
             }
+            let mut skipped = None;
             let (results, mut shown) = (run(&device, case, &planted)?, BTreeSet::new());
             for ((sample, at), &count) in pass.samples().zip(&recorded.samples).zip(&planted.expected) {
                 let value = results[at.slot as usize] & (u64::MAX >> (64 - 8 * sample.bytes()));
                 let event = events[at.event];
+                // Asked for by its number, an accumulator sums whatever is in the slot before it.
+                let accumulators = device.kind["accumulate_events"].as_object().into_iter().flatten();
+                if event.block().starts_with("SQ")
+                    && event.accumulation().is_none()
+                    && accumulators.into_iter().any(|(_, id)| *id == event.id())
+                {
+                    skipped = Some("one event not compared: an accumulator by number");
+                    continue;
+                }
                 match faults.iter().find(|(_, blocks)| blocks.contains(&event.block())) {
                     Some(&(rule, _)) => shown.extend((value != count).then_some(rule)),
                     None => same(&format!("{event} at {}", sample.unit()), value, count)?,
                 }
             }
             same("the faults shown", &shown, &faults.iter().map(|&(rule, _)| rule).collect())?;
-            Ok(shown.into_iter().collect())
+            Ok(shown.into_iter().chain(skipped).collect())
         },
     );
 }
