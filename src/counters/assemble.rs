@@ -47,10 +47,12 @@ pub(super) fn assemble(catalog: &Catalog, request: &Request) -> Result<Profile> 
     }
     assembly.add_cautions();
     let Assembly { passes, counters, served, mut notes, bottleneck, .. } = assembly;
+    let causes = || request.notes.iter().map(|note| format!(" ({note})")).collect::<String>();
     ensure!(
         !passes.is_empty(),
         InvalidArgument,
-        "no counters were asked for; name at least one, such as SQ_WAVES"
+        "no counters were asked for{}; name at least one, such as SQ_WAVES",
+        causes()
     );
 
     let mut compiler = Compiler::new(&resolver.nodes, &counters);

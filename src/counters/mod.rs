@@ -3,6 +3,8 @@
 mod assemble;
 mod catalog;
 mod expr;
+#[cfg(feature = "files")]
+mod files;
 mod planner;
 mod program;
 mod request;

@@ -1,0 +1,26 @@
+//! rocprofiler's request and definition files.
+
+mod definitions;
+mod items;
+mod requests;
+mod yaml;
+
+use crate::error::{Result, ensure};
+use crate::names::shortened;
+use alloc::{borrow::Cow, format, string::String, vec::Vec};
+
+fn decode<'a>(source: &str, bytes: &'a [u8], most_mib: usize) -> Result<Cow<'a, str>> {
+    ensure!(
+        bytes.len() <= most_mib << 20,
+        LimitExceeded,
+        "{source}: the file is over the limit of {most_mib} MiB; split it, or check that it is the right file"
+    );
+    Ok(crate::text::decode(bytes))
+}
+
+/// The first few of a list, so that a note stays one line.
+fn some_of(all: &[String]) -> String {
+    const SHOWN: usize = 4;
+    let shown = all.iter().take(SHOWN).map(|one| shortened(one)).collect::<Vec<_>>().join(", ");
+    if all.len() > SHOWN { format!("{shown} and {} more", all.len() - SHOWN) } else { shown }
+}
