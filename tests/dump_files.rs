@@ -118,6 +118,7 @@ fn a_doubtful_word_is_an_error_with_its_line() {
         ("0xc0004600,\n1031", "line 2: `1031` could be decimal"),
         ("int a[] = {0xc0004600, 0407};", "`0407`"),
         ("int a[] = {0xc0004600, 1 << 10};", "`<<`"),
+        ("int a[] = {0xc0017900, 0x200,\n(0x80000000 | 0x60000000)};", "line 2: `|`"),
         ("a[0] = 0xc0004600;", "line 1"),
         ("c0004600\n/* 00000407\nffff1000", "line 2: this comment never ends"),
         ("0: c0004600 00000407\n10: ffff1000", "line 2: `10` is not the address"),
@@ -133,6 +134,10 @@ fn a_doubtful_word_is_an_error_with_its_line() {
     ] {
         assert_refused(Dump::from_text(text.as_bytes()), part);
     }
+    assert_noted(
+        &read("int a[] = {\n#if 0\n0xffff1000, // a|b\n#endif\n};\nint b = 1|2;"),
+        "line 2: ignored `#if 0`",
+    );
     assert_noted(&read("c0017900 00000200 00000001 c0004600 0000"), "`0000` is shorter");
     assert_noted(&read("'A' size(1) : ffff1000\n'B' sise(2) : c0004600 00000407"), "line 2: skipped");
 }

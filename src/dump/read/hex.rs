@@ -33,7 +33,10 @@ pub(super) fn read(text: &str, dump: &mut Dump) -> Result<()> {
     let (mut tokens, mut comment_line) = (Tokens::new(""), 0);
     let mut lines = lines(text);
     while let Some((line, content)) = lines.next() {
-        tokens.rest = content;
+        (tokens.rest, tokens.passed_bar) = (content, false);
+        if words.is_source && !tokens.in_comment && content.starts_with("#if") {
+            dump.note(format_args!("line {line}: ignored `{}`, and read every branch", shown(content)));
+        }
         if !tokens.in_comment || content.contains("*/") {
             comment_line = line;
         }
@@ -42,10 +45,11 @@ pub(super) fn read(text: &str, dump: &mut Dump) -> Result<()> {
                 if let Some(elements) = array_start(value.rest) {
                     let next = Words { title: Some(shown(name)), is_source: true, ..Words::default() };
                     mem::replace(&mut words, next).finish(dump)?;
-                    tokens = Tokens { rest: elements, ..value };
+                    tokens = Tokens { rest: elements, passed_bar: false, ..value };
                 } else if !name.contains('[') && !value.clone().any(resembles_header) {
                     dump.note(format_args!("line {line}: skipped `{}`, which is no array", shown(content)));
                     tokens.by_ref().for_each(drop);
+                    continue;
                 }
             } else if words.values.is_empty() && !words.is_source && tokens.clone().next().is_some() {
                 if is_title(tokens.clone()) {
@@ -129,7 +133,7 @@ impl<'t> Words<'t> {
             addresses.take(tokens, line, self.values.len())?;
             return words_of_line(tokens, line, |word, token| self.push(word, (line, token)));
         }
-        for token in tokens {
+        for token in tokens.by_ref() {
             let is_bare = after(token, "0x").is_none();
             // No decimal number resembles a header: these are bare hex words in brackets.
             self.is_source &= !(self.values.is_empty() && is_bare && resembles_header(token));
@@ -138,6 +142,12 @@ impl<'t> Words<'t> {
             } else {
                 self.push(Word::on_line(line, token)?, (line, token));
             }
+        }
+        if self.is_source && tokens.passed_bar {
+            return Err(on_line(
+                line,
+                format_args!("`|` makes an expression; write each dword as one number"),
+            ));
         }
         Ok(())
     }

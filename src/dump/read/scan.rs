@@ -97,11 +97,13 @@ pub(super) struct Tokens<'t> {
     pub rest: &'t str,
     /// Inside `/* */`, which may go on in the next line.
     pub in_comment: bool,
+    /// A bar has been passed. It separates columns, but in source code it is an operator.
+    pub passed_bar: bool,
 }
 
 impl<'t> Tokens<'t> {
     pub fn new(line: &'t str) -> Self {
-        Self { rest: line, in_comment: false }
+        Self { rest: line, in_comment: false, passed_bar: false }
     }
 }
 
@@ -118,7 +120,10 @@ impl<'t> Iterator for Tokens<'t> {
                 let after_comment = self.rest.split_once("*/").map(|(_, rest)| rest);
                 (self.rest, self.in_comment) = (after_comment.unwrap_or(""), after_comment.is_none());
             }
-            self.rest = self.rest.trim_start_matches(|c| is_separator(c) || c == '\'');
+            self.rest = self.rest.trim_start_matches(|c| {
+                self.passed_bar |= c == '|';
+                is_separator(c) || c == '\''
+            });
             let len = match self.rest.as_bytes() {
                 [] | [b'#', ..] | [b'/', b'/', ..] => {
                     self.rest = "";
