@@ -55,13 +55,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> crate::Result {
         }
         out.flush()
     });
-    match printed {
-        Err(error) if errors > 0 && error.kind() == io::ErrorKind::BrokenPipe => {
-            Err(format!("{} has {}", input::name(&args.file), output::count(errors, "error")).into())
-        }
-        Err(error) => Err(error.into()),
-        Ok(()) => Ok(if errors > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS }),
-    }
+    output::verdict(printed, if errors > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn print_json(out: &mut impl Write, number: usize, section: &Section, finding: &Finding) -> io::Result<()> {

@@ -4,7 +4,7 @@ use crate::args::GpuArgs;
 use crate::dump::ColorArgs;
 use crate::{Result, input, output};
 use pm4::dump::{Diff, Dump};
-use std::io::{self, Write};
+use std::io::Write;
 use std::{borrow::Cow, path::PathBuf, process::ExitCode};
 
 #[derive(clap::Args)]
@@ -89,9 +89,5 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
                 None => write!(out, "{diff}"),
             })
         });
-    match written {
-        // A reader that stops early must not turn a difference into success.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::FAILURE),
-    }
+    output::verdict(written, ExitCode::FAILURE)
 }

@@ -52,11 +52,7 @@ fn main() -> ExitCode {
         Command::Diff(args) => diff::run(&args, out),
         Command::Check(args) => check::run(&args, out),
     };
-    let flushed = |status| match out.flush() {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(status),
-    };
-    match outcome.and_then(flushed) {
+    match outcome.and_then(|status| output::verdict(out.flush(), status)) {
         Ok(status) => status,
         // The reader has all it wants.
         Err(error)

@@ -5,7 +5,7 @@ use pm4::Gpu;
 use serde_json::{Value, json};
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::{fs, path::Path};
+use std::{fs, path::Path, process::ExitCode};
 
 /// The version of every JSON document that the program writes.
 pub const FORMAT: u32 = 1;
@@ -13,6 +13,14 @@ pub const FORMAT: u32 = 1;
 /// A line on stderr. Unlike `eprintln!`, it does not panic when stderr is closed.
 pub fn tell(label: &str, message: impl Display) {
     let _ = writeln!(io::stderr(), "{label}: {message}");
+}
+
+/// A reader that stops early must not change the verdict.
+pub fn verdict(written: io::Result<()>, status: ExitCode) -> Result {
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(status),
+    }
 }
 
 pub fn notes(notes: &[String]) {
