@@ -27,7 +27,8 @@ pub(crate) enum Op<'a> {
         xccs: u8,
         dwords: usize,
     },
-    /// SET_SH_REG or SET_UCONFIG_REG. `first` is absolute, and may lie outside the packet's space.
+    /// SET_SH_REG, SET_UCONFIG_REG or an `_INDEX` form of them. `first` is absolute, and may lie
+    /// outside the packet's space.
     SetRegs {
         first: u32,
         values: &'a [u32],
@@ -87,8 +88,8 @@ impl<'a> Op<'a> {
                 xccs: get(p::pred_exec::XCC_MASK)? as u8,
                 dwords: get(p::pred_exec::EXEC_COUNT)? as usize,
             },
-            p::set_sh_reg::OPCODE => set(*SH_SPACE.start())?,
-            p::set_uconfig_reg::OPCODE => set(*UCONFIG_SPACE.start())?,
+            p::set_sh_reg::OPCODE | p::set_sh_reg_index::OPCODE => set(*SH_SPACE.start())?,
+            p::set_uconfig_reg::OPCODE | p::set_uconfig_reg_index::OPCODE => set(*UCONFIG_SPACE.start())?,
             write::OPCODE => {
                 let dst = destination(gpu, get(write::DST_SEL)? as u8, get(write::DST)?);
                 Self::WriteData { dst, one_addr: get(write::ONE_ADDR)? == 1, values: packet.get(4..)? }

@@ -44,6 +44,27 @@ fn dwords_outside_packets() {
 }
 
 #[test]
+fn a_stray_word_hides_no_later_fault() {
+    assert_eq!(found("mi210", "deadbeef 1 c0017600 400 1"), "not-a-packet@0 register-out-of-space@2");
+    assert_eq!(found("mi210", "1 80000000 2"), "not-a-packet@0 not-a-packet@2");
+}
+
+#[test]
+fn the_index_form_of_a_set_packet_steers_too() {
+    let restored = "c0017900 200 60010000 c0017a00 200 e0000000";
+    pair("mi300x", "no-such-se@0 index-not-broadcast@0", "c0017a00 200 60090000", restored);
+}
+
+#[test]
+fn a_wait_on_64_bits_is_judged_on_all_of_them() {
+    let good = "c0079300 13 1000 0 0 2 0 2 4";
+    pair("rx7900xtx", "wait-never-ends@0", "c0079300 13 1000 0 0 2 0 1 4", good);
+    pair("rx7900xtx", "wait-always-passes@0", "c0079300 14 1000 0 0 2 0 1 4", good);
+    pair("rx7900xtx", "misaligned@0", "c0079300 13 1004 0 0 2 0 2 4", good);
+    pair("rx7900xtx", "wrong-length@0", "c0019300 13 1000", good);
+}
+
+#[test]
 fn lengths_depend_on_the_generation() {
     let (seven, eight) = ("c0055800 0 1 0 0 0 4", "c0065800 0 1 0 0 0 4 18000");
     pair("mi210", "wrong-length@0", eight, seven);
@@ -81,6 +102,8 @@ fn addresses_are_aligned_to_what_they_hold() {
         ("c0053c00 13 1002 0 1 1 4", "c0053c00 3 1002 0 1 1 4"),
         ("c0023f00 1002 0 800004", "c0023f00 1004 0 800004"),
         ("c0071e00 27 1004 0 0 0 0 0 0", "c0071e00 7 1004 0 0 0 0 0 0"),
+        ("c0032200 1002 0 0 0", "c0032200 1004 0 0 0"),
+        ("c0024600 139 1004 0", "c0024600 139 1008 0"),
         ("c0035d00 2 1800 0 1", "c0035d00 2 1000 0 1"),
         ("c0064900 514 40000000 1004 0 1 0 0", "c0064900 514 20000000 1004 0 1 0 0"),
     ] {

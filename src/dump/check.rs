@@ -2,14 +2,13 @@
 
 use super::check_packet::{inspect, packet_name, wrong_length};
 use super::check_state::State;
+use super::decode::packet_start;
 use crate::Gpu;
 use crate::op::Op;
-use crate::packet::parse_header;
+use crate::packet::TYPE2_FILLER;
 use alloc::{collections::VecDeque, string::String};
 use core::{fmt, iter::FusedIterator};
 
-/// The one type-2 packet, which does nothing.
-const FILLER: u32 = 0x8000_0000;
 /// A counter pass's command memory starts each of its streams at a multiple of 256 bytes.
 const STREAM_ALIGNMENT: usize = 64;
 
@@ -174,8 +173,8 @@ impl Findings<'_> {
             self.state.take()?.finish(&mut self.report);
             return Some(0);
         };
-        let Some((opcode, len)) = parse_header(header) else {
-            return Some(if header == FILLER { 1 } else { self.stray(rest) });
+        let Some((opcode, len)) = packet_start(header, rest.len()) else {
+            return Some(if header == TYPE2_FILLER { 1 } else { self.stray(rest) });
         };
         let name = packet_name(gpu, opcode);
         let Some(packet) = rest.get(..len) else {
@@ -219,7 +218,9 @@ impl Findings<'_> {
 
     /// Reports the dwords up to the next header as one finding, and says how many they are.
     fn stray(&mut self, rest: &[u32]) -> usize {
-        let len = rest.iter().take_while(|&&dword| parse_header(dword).is_none()).count();
+        let starts =
+            |at: usize| rest[at] == TYPE2_FILLER || packet_start(rest[at], rest.len() - at).is_some();
+        let len = (0..rest.len()).take_while(|&at| !starts(at)).count();
         let end = self.report.offset + len;
         let ends_a_stream =
             self.report.offset > 0 && (len == rest.len() || end.is_multiple_of(STREAM_ALIGNMENT));

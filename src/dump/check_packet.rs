@@ -5,7 +5,6 @@ use crate::builder::Flush;
 use crate::op::{Op, Place};
 use crate::packet::{self as p, Field, MAX_DWORDS};
 use crate::reg::{SH_SPACE, UCONFIG_SPACE};
-use crate::tables::opcode_name;
 use crate::{Gpu, Reg};
 use core::{fmt, ops::RangeInclusive};
 
@@ -16,7 +15,7 @@ const ATOMIC_64: u8 = 0x20;
 
 pub(super) fn packet_name(gpu: &Gpu, opcode: u8) -> impl fmt::Display + use<> {
     let generation = gpu.generation();
-    fmt::from_fn(move |f| match opcode_name(generation, opcode) {
+    fmt::from_fn(move |f| match p::name(generation, opcode) {
         Some(name) => f.write_str(name),
         None => write!(f, "packet {opcode:#04x}"),
     })
@@ -50,7 +49,7 @@ pub(super) fn wrong_length(gpu: &Gpu, opcode: u8, len: usize, report: &mut Repor
         p::copy_data::OPCODE => (6, 6),
         p::wait_reg_mem::OPCODE | p::dma_data::OPCODE => (7, 7),
         p::release_mem::OPCODE => (8, 8),
-        p::atomic_mem::OPCODE => (9, 9),
+        p::atomic_mem::OPCODE | p::wait_reg_mem64::OPCODE => (9, 9),
         p::acquire_mem::OPCODE => match gpu.encoder.dialect.flush {
             Flush::CoherCntl(_) => (7, 7),
             Flush::GcrCntl(_) => (8, 8),
@@ -94,7 +93,7 @@ pub(super) fn inspect(gpu: &Gpu, opcode: u8, packet: &[u32], op: Op<'_>, report:
         }
         Op::Wait { on, function, mask, reference } => {
             this.place(on, 4);
-            this.wait(on, function, mask, reference);
+            this.wait(on, function, mask.into(), reference.into());
         }
         Op::Indirect { addr, .. } => this.aligned(addr, 4),
         Op::Atomic { operation, addr, .. } => {
@@ -102,6 +101,9 @@ pub(super) fn inspect(gpu: &Gpu, opcode: u8, packet: &[u32], op: Op<'_>, report:
         }
         _ => match (opcode, p::release_mem::DATA_SEL.get(packet)) {
             (p::prime_utcl2::OPCODE, _) => this.field_aligned(p::prime_utcl2::ADDR, packet, 4096),
+            (p::cond_exec::OPCODE, _) => this.field_aligned(p::cond_exec::ADDR, packet, 4),
+            (p::event_write::OPCODE, _) => this.field_aligned(p::event_write::ADDR, packet, 8),
+            (p::wait_reg_mem64::OPCODE, _) => _ = this.wait64(packet),
             (p::release_mem::OPCODE, Some(1)) => this.field_aligned(p::release_mem::ADDR, packet, 4),
             // A 64-bit value or a clock.
             (p::release_mem::OPCODE, Some(2..=4)) => this.field_aligned(p::release_mem::ADDR, packet, 8),
@@ -195,7 +197,19 @@ impl Inspector<'_> {
         }
     }
 
-    fn wait(&mut self, on: Place, function: u8, mask: u32, reference: u32) {
+    fn wait64(&mut self, packet: &[u32]) -> Option<()> {
+        use p::wait_reg_mem64 as wait;
+        let on = match wait::MEM_SPACE.get(packet)? {
+            0 => Place::Other(0),
+            _ => Place::Memory(wait::ADDR.get(packet)?),
+        };
+        self.place(on, 8);
+        let function = wait::FUNCTION.get(packet)? as u8; // 3 bits.
+        self.wait(on, function, wait::MASK.get(packet)?, wait::REFERENCE.get(packet)?);
+        Some(())
+    }
+
+    fn wait(&mut self, on: Place, function: u8, mask: u64, reference: u64) {
         // The masked value is any subset of the mask's bits: at least 0, and at most the mask.
         let can_equal = reference & !mask == 0;
         let can_differ = mask | reference != 0;

@@ -5,9 +5,6 @@ use crate::packet::{self as p, parse_header};
 use crate::{Generation, Gpu};
 use core::iter::FusedIterator;
 
-/// The filler of older rings: a type-2 header, which has no body.
-const TYPE2_FILLER: u32 = 0x8000_0000;
-
 /// The packets of any dwords. Nothing is refused: every dword is in exactly one [`Packet`].
 ///
 /// ```
@@ -48,12 +45,9 @@ impl<'a> Iterator for Decoder<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Packet<'a>> {
-        let (opcode, len) = match parse_header(*self.rest.first()?) {
-            Some((opcode, len)) if len <= self.rest.len() => (Some(opcode), len),
-            Some((opcode, _)) if is_named(opcode) => (Some(opcode), self.rest.len()),
-            // One dword at a time, so that a stray value cannot swallow the packets after it.
-            // These GPUs' drivers put no type-0 packets on graphics or compute rings.
-            _ => (None, 1),
+        let (opcode, len) = match packet_start(*self.rest.first()?, self.rest.len()) {
+            Some((opcode, len)) => (Some(opcode), len.min(self.rest.len())),
+            None => (None, 1),
         };
         let (dwords, rest) = self.rest.split_at(len);
         let packet =
@@ -73,6 +67,15 @@ impl<'a> Iterator for Decoder<'a> {
 }
 
 impl FusedIterator for Decoder<'_> {}
+
+/// The opcode and the promised length, if `header` starts a packet with `left` dwords to the end.
+///
+/// An unknown opcode that overruns the stream starts none, so that a stray value cannot swallow the
+/// packets after it. These GPUs' drivers put no type-0 packets on graphics or compute rings.
+#[inline]
+pub(super) fn packet_start(header: u32, left: usize) -> Option<(u8, usize)> {
+    parse_header(header).filter(|&(opcode, len)| len <= left || is_named(opcode))
+}
 
 #[cold]
 fn is_named(opcode: u8) -> bool {
@@ -137,6 +140,6 @@ impl<'a> Packet<'a> {
     }
 
     pub(super) fn is_filler(&self) -> bool {
-        self.dwords == [TYPE2_FILLER]
+        self.dwords == [p::TYPE2_FILLER]
     }
 }

@@ -4,7 +4,6 @@ use super::Model;
 use crate::error::{Error, Result, ensure, error};
 use crate::op::{Op, Place};
 use crate::packet::{self as p, halves};
-use crate::tables::opcode_name;
 use crate::{Generation, GpuAddr, Reg};
 use alloc::{vec, vec::Vec};
 use core::fmt;
@@ -17,12 +16,14 @@ const MAX_STEPS: usize = 1 << 24;
 const MAX_JUMPS: usize = 1 << 12;
 const MAX_DEPTH: usize = 8;
 
-const TYPE_2_FILLER: u32 = 0x8000_0000;
-const DISPATCH_DIRECT: u8 = 0x15;
-const DISPATCH_INDIRECT: u8 = 0x16;
 /// Packets that change nothing here: the model has no caches, and its work is planted.
-const IDLE: [u8; 5] =
-    [p::nop::OPCODE, p::acquire_mem::OPCODE, p::prime_utcl2::OPCODE, DISPATCH_DIRECT, DISPATCH_INDIRECT];
+const IDLE: [u8; 5] = [
+    p::nop::OPCODE,
+    p::acquire_mem::OPCODE,
+    p::prime_utcl2::OPCODE,
+    p::dispatch_direct::OPCODE,
+    p::dispatch_indirect::OPCODE,
+];
 
 /// A place in a buffer, in dwords.
 #[derive(Clone, Copy)]
@@ -126,7 +127,7 @@ impl Run<'_> {
         let [header] = header;
         let len = match p::parse_header(header) {
             Some((_, len)) => len,
-            None if header == TYPE_2_FILLER => 1,
+            None if header == p::TYPE2_FILLER => 1,
             None => return Err(error!(Malformed, "{header:#010x} is not the header of a type-3 packet")),
         };
         let left = cursor.len - cursor.at;
@@ -187,7 +188,7 @@ impl Run<'_> {
             Op::Event(_) => {}
             Op::Other if IDLE.contains(&opcode) => {}
             Op::Other => {
-                let name = opcode_name(generation, opcode).unwrap_or("an unknown packet");
+                let name = p::name(generation, opcode).unwrap_or("an unknown packet");
                 return Err(error!(
                     Unsupported,
                     "the model cannot run {name} (opcode {opcode:#04x}) of {len} dwords; check its length, \

@@ -9,6 +9,8 @@ pub(crate) use table::*;
 
 /// The header of the only packet that has no body. Its count would otherwise mean 16,385 dwords.
 pub(crate) const ONE_DWORD_NOP: u32 = 0xFFFF_1000;
+/// The filler of older rings: a type-2 header, which has no body.
+pub(crate) const TYPE2_FILLER: u32 = 0x8000_0000;
 /// The longest packet that a header can describe.
 pub(crate) const MAX_DWORDS: usize = 0x3FFF + 2;
 
