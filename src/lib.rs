@@ -53,7 +53,7 @@ pub use debug_trace::DebugTrace;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Resolution};
 pub use gpu::{Gpu, Product, Products, Topology};
-pub use pmc::{Packets, Pass, Phase, Sample, Samples};
+pub use pmc::{BlockUsage, Packets, Pass, PassOptions, Phase, Sample, Samples, Stages, Usage};
 pub use reg::{Reg, ShReg, UConfigReg};
 pub use tables::{Generation, Ip};
 pub use unit::{Dimension, Unit};

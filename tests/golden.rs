@@ -57,7 +57,7 @@ fn each_generation_keeps_its_dwords() -> Result<()> {
         ("gfx1030", "1,1,4,2", &["SQ:4", "GL1C[1]:2", "GL2C[3]:3"]),
         ("gfx1100", "1,1,8,2", &["SQ:4", "GL2C[3]:3", "GCR:1"]),
         ("gfx1201", "1,1,4,2", &["SQ:4", "TA:15", "GL1A:1", "GC_VML2:2", "RPB:3", "SDMA[1]:5"]),
-        ("gfx1250", "5,5,80,1", &["SQG:4", "GL2C[95]:3", "GLARBC[13]:2", "GC_UTCL2:1"]),
+        ("gfx1250", "5,5,45,1", &["SQG:4", "GL2C[95]:3", "GLARBC[13]:2", "GC_UTCL2:1"]),
     ];
     for (target, topology, counters) in cases {
         let gpu = Gpu::with_topology(target, topology.parse()?)?;

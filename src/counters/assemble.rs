@@ -7,7 +7,7 @@ use super::{Catalog, Counter, Output, Profile, Source, planner};
 use crate::error::{Error, Result, ensure};
 use crate::names::shortened;
 use crate::tables::Scope;
-use crate::{ErrorKind, Event, Gpu, Pass};
+use crate::{ErrorKind, Event, Gpu, Pass, PassOptions};
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{format, string::String, vec, vec::Vec};
 
@@ -25,6 +25,7 @@ struct Wanted<'r> {
 
 struct Assembly<'a> {
     gpu: &'a Gpu,
+    options: PassOptions,
     inputs: &'a [Input],
     passes: Vec<Pass>,
     counters: Vec<Counter>,
@@ -40,8 +41,16 @@ pub(super) fn assemble(catalog: &Catalog, request: &Request) -> Result<Profile> 
     let groups = resolve(&mut resolver, request)?;
     let notes = [&gpu.notes(), catalog.notes(), &request.notes, &resolver.notes].concat();
     let (passes, counters, served, bottleneck) = Default::default();
-    let mut assembly =
-        Assembly { gpu, inputs: &resolver.inputs, passes, counters, served, notes, bottleneck };
+    let mut assembly = Assembly {
+        gpu,
+        options: request.options,
+        inputs: &resolver.inputs,
+        passes,
+        counters,
+        served,
+        notes,
+        bottleneck,
+    };
     for (place, wanted) in &groups {
         assembly.add_group(&resolver, *place, wanted)?;
     }
@@ -241,7 +250,7 @@ impl Assembly<'_> {
     }
 
     fn build(&self, events: &[Event]) -> Result<Pass> {
-        Pass::new(self.gpu, events)
+        Pass::with_options(self.gpu, events, self.options)
     }
 
     /// `members` has each input of the pass, with the indexes of its events.

@@ -1,5 +1,6 @@
 //! What is asked for, and which of it belongs together.
 
+use crate::PassOptions;
 use alloc::{string::String, vec::Vec};
 
 /// Counters and metrics to collect, in groups.
@@ -22,6 +23,7 @@ pub struct Request {
     pub(super) groups: Vec<Group>,
     pub(super) loose: Group,
     pub(super) repack: bool,
+    pub(super) options: PassOptions,
     /// What was passed over while reading files. They become the profile's notes.
     pub(super) notes: Vec<String>,
 }
@@ -68,6 +70,12 @@ impl Request {
     /// Pools all groups, so that the fewest passes are found for the whole request.
     pub fn repack(&mut self) -> &mut Self {
         self.repack = true;
+        self
+    }
+
+    /// Sets the VMIDs, shader stages and barriers of every pass.
+    pub fn set_options(&mut self, options: PassOptions) -> &mut Self {
+        self.options = options;
         self
     }
 }

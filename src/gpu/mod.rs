@@ -1,5 +1,6 @@
 //! One GPU: its target, its topology and its register bases.
 
+mod name;
 mod product;
 mod topology;
 mod wgps;
@@ -10,12 +11,13 @@ pub(crate) use wgps::Wgps;
 
 use crate::builder::{AnyBuilder, encoder::Encoder};
 use crate::error::{Result, ensure, error};
-use crate::generated::TARGETS;
 use crate::names::suggest;
+use crate::reg::{SH_SPACE, UCONFIG_SPACE};
 use crate::tables::{Bases, Block, Loc, Reach, SEGMENTS, Target};
-use crate::{CmdBuilder, Generation, Ip, Reg};
+use crate::{Chiplet, CmdBuilder, Generation, Ip, Reg};
 use alloc::{format, string::String, vec::Vec};
 use core::fmt;
+use name::find;
 
 /// The description of a GPU, or of one partition of it, that streams are built for.
 ///
@@ -51,7 +53,8 @@ enum Origin {
 
 impl Gpu {
     /// A product such as `mi300x`, or a target such as `gfx942` or `gfx942:sramecc+`, which stands for
-    /// its flagship product. Letter case, spaces, hyphens and underscores do not matter.
+    /// its flagship product. A [title](Product::title) such as `Instinct MI300X` also names a product.
+    /// Letter case, spaces, hyphens and underscores do not matter.
     pub fn new(name: &str) -> Result<Self> {
         let (target, product) = find(name)?;
         let flagship = || {
@@ -90,7 +93,8 @@ impl Gpu {
     /// Replaces the register bases of one hardware block by those that the kernel lists in
     /// `ip_discovery/die/0/<block>/0/base_addr`, one for each segment.
     ///
-    /// Segments past the end of the list have no base, and their registers are then refused.
+    /// Segments past the end of the list have no base, and their registers are then refused. Bases
+    /// that put a control register where its packet cannot reach are refused here.
     pub fn with_bases(mut self, ip: Ip, bases: &[u32]) -> Result<Self> {
         ensure!(
             bases.iter().any(|&base| base != 0),
@@ -101,7 +105,65 @@ impl Gpu {
         let used = bases.len().min(SEGMENTS);
         self.bases[ip as usize] = [0; SEGMENTS];
         self.bases[ip as usize][..used].copy_from_slice(&bases[..used]);
+        let control = self.target.control;
+        let uconfig = [control.gfx_index, control.perfmon, control.sq_ctrl].map(|loc| (loc, UCONFIG_SPACE));
+        for (loc, space) in uconfig.into_iter().chain([(control.perfcount_enable, SH_SPACE)]) {
+            let base = self.bases[loc.ip as usize][usize::from(loc.segment)];
+            let (address, target) = (base.saturating_add(loc.offset), self.target);
+            ensure!(
+                base == 0 || space.contains(&address),
+                InvalidArgument,
+                "the register bases {bases:x?} for {ip:?} put {} at {address:#x}, outside its packet's {:#x} to \
+                 {:#x}; give {}'s own bases, in dwords and in the order of their segments",
+                target.registers.at(loc).map_or("a control register", |register| register.name()),
+                space.start(),
+                space.end(),
+                target.name
+            );
+        }
+        for reg in control.aid.into_iter().flatten().filter_map(|loc| self.resolve(loc).ok()) {
+            let write = self.encoder.write_pconfig(reg.on(Chiplet::aid(0)?), 0);
+            write.map_err(|error| error.at(format_args!("the register bases {bases:x?} for {ip:?}")))?;
+        }
         Ok(self)
+    }
+
+    /// Says which CUs work, as `cu_bitmap` in the kernel's `drm_amdgpu_info_device` does. Per-WGP
+    /// counters are then read from the live WGPs only, and the others have no samples.
+    ///
+    /// The word for an SE and SA is `[SE % 4][SA + 2 * (SE / 4)]`, or `[SE % 4][SE / 4]` on gfx9. It has a
+    /// bit for each CU: two for a WGP, or one on gfx1250. All zeros mean no bitmap, and one that does not
+    /// fit the topology is refused. The kernel describes XCC 0 only; the others are taken to match it.
+    /// Before gfx11 no counter is per WGP, so no counter stream changes.
+    ///
+    /// ```
+    /// let gpu = pm4::Gpu::new("radeon8050s")?;
+    /// assert!(gpu.needs_cu_bitmap());
+    /// let gpu = gpu.with_cu_bitmap([[0x33F, 0xFF, 0, 0], [0x3FC, 0xFF, 0, 0], [0; 4], [0; 4]])?;
+    /// assert!(!gpu.needs_cu_bitmap());
+    /// # Ok::<(), pm4::Error>(())
+    /// ```
+    pub fn with_cu_bitmap(mut self, bitmap: [[u32; 4]; 4]) -> Result<Self> {
+        self.wgps = Wgps::from_bitmap(bitmap, self.topology, self.generation().shape())
+            .map_err(|error| error.at(format_args!("the CU bitmap for {self}")))?;
+        Ok(self)
+    }
+
+    /// Whether the CU count shows fused-off WGPs and no [bitmap](Self::with_cu_bitmap) says which.
+    /// Per-WGP counts may then be wrong. Never before gfx10, where there are no WGPs.
+    pub fn needs_cu_bitmap(&self) -> bool {
+        let Self { topology, .. } = self;
+        let shape = self.generation().shape();
+        let round = topology.ses() * topology.sas_per_se() * shape.cus_per_wgp;
+        let uneven = shape.fixed_wgps.is_none() && !topology.cus().is_multiple_of(round);
+        self.generation() >= Generation::Gfx10
+            && !self.wgps.known
+            && (uneven || topology.cus() < self.full_cus())
+    }
+
+    /// The CUs that the topology's SEs hold when none is fused off.
+    fn full_cus(&self) -> u32 {
+        self.topology.capacity(self.generation().shape(), self.target.cus_per_sa.into())
     }
 
     /// The compiler target, such as `gfx942`.
@@ -134,21 +196,20 @@ impl Gpu {
 
     /// A register by its name in Linux's headers, without their `reg` or `mm` prefix. The tables
     /// hold those that counters, thread trace and compute queues touch.
+    ///
+    /// A register of gfx1250's AIDs, such as AID_PERFMON_CNTL, comes on AID 0. [`Reg::on`] moves it to
+    /// another: `gpu.register(name)?.on(Chiplet::aid(1)?)`.
     pub fn register(&self, name: &str) -> Result<Reg> {
         let registers = self.target.registers;
         let register = registers.find(name).or_else(|| registers.find(&name.to_ascii_uppercase()));
-        self.resolve(
-            register
-                .ok_or_else(|| {
-                    let near = suggest(name, registers.iter().map(|register| register.name()));
-                    let target = self.target.name;
-                    error!(
-                        UnknownName,
-                        "{target} has no register {name:?}{near}; `Reg::new` takes any address"
-                    )
-                })?
-                .loc(),
-        )
+        let register = register.ok_or_else(|| {
+            let near = suggest(name, registers.iter().map(|register| register.name()));
+            let target = self.target.name;
+            error!(UnknownName, "{target} has no register {name:?}{near}; `Reg::new` takes any address")
+        })?;
+        let reg = self.resolve(register.loc())?;
+        // Without die bits, the address is that of another register, on the XCD.
+        Ok(if register.loc().ip == Ip::Aigc { reg.on(Chiplet::aid(0)?) } else { reg })
     }
 
     /// What was assumed about this GPU, in sentences for the user.
@@ -163,6 +224,19 @@ impl Gpu {
         }
         if let Some(product) = self.product().filter(|product| !product.is_confirmed()) {
             notes.push(format!("the topology {} of {} is unconfirmed", self.topology, product.name()));
+        }
+        let (cus, full) = (self.topology.cus(), self.full_cus());
+        // The most harvested product, MI308X, keeps half.
+        if self.product().is_none() && !(full.div_ceil(2)..=full).contains(&cus) {
+            notes.push(format!(
+                "the topology {} has {cus} CUs, but that many SEs and arrays of {} hold {full}; check that \
+                 SEs and CUs are totals over all XCCs",
+                self.topology, self.target.name
+            ));
+        }
+        if self.wgps.known && self.xccs() > 1 && self.generation() >= Generation::Gfx10 {
+            notes
+                .push("the CU bitmap describes XCC 0; the other XCCs are taken to have the same WGPs".into());
         }
         notes
     }
@@ -180,12 +254,6 @@ impl Gpu {
                 self.target.name
             )),
         }
-    }
-
-    /// Whether the CU count shows fused-off WGPs, whose places are not known.
-    pub(crate) fn needs_cu_bitmap(&self) -> bool {
-        let full = self.topology.ses() * self.topology.sas_per_se() * u32::from(self.target.cus_per_sa);
-        self.generation().shape().fixed_wgps.is_none() && self.topology.cus() < full
     }
 
     pub(crate) fn xccs(&self) -> u16 {
@@ -216,24 +284,6 @@ impl Gpu {
             _ => block.instances,
         }
     }
-}
-
-fn find(name: &str) -> Result<(&'static Target, Option<Product>)> {
-    let letters = |text: &'_ str| -> Vec<u8> {
-        text.bytes().filter(|byte| !b" -_".contains(byte)).map(|byte| byte.to_ascii_lowercase()).collect()
-    };
-    // What follows a colon are compiler features, which change no packet.
-    let wanted = letters(name.split(':').next().unwrap_or(name).trim());
-    let target = |name: &[u8]| TARGETS.iter().find(|target| target.name.as_bytes() == name);
-    if let Some(target) = target(&wanted) {
-        return Ok((target, None));
-    }
-    let product = Product::all().find(|product| letters(product.name()) == wanted);
-    product.and_then(|product| Some((target(product.target().as_bytes())?, Some(product)))).ok_or_else(|| {
-        let known = Product::all().map(Product::name).chain(TARGETS.iter().map(|target| target.name));
-        let near = suggest(name, known);
-        error!(UnknownName, "unknown GPU {name:?}{near}; `pm4 gpus` lists the products and targets")
-    })
 }
 
 impl fmt::Display for Gpu {

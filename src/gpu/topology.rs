@@ -55,6 +55,13 @@ impl Topology {
         self.cus.div_ceil(self.ses * self.sas_per_se)
     }
 
+    /// The CUs that the SEs hold with `per_sa` in each array, unless the generation fixes the number.
+    pub(super) fn capacity(self, shape: Shape, per_sa: u32) -> u32 {
+        let in_sa =
+            |sa: usize| shape.fixed_wgps.map_or(per_sa, |fixed| fixed[sa].count_ones() * shape.cus_per_wgp);
+        self.ses * (0..self.sas_per_se as usize).map(in_sa).sum::<u32>()
+    }
+
     /// `xccs` has been checked against the generation.
     pub(super) fn check(self, shape: Shape) -> Result<()> {
         let Self { xccs, ses, cus, sas_per_se } = self;
@@ -64,16 +71,17 @@ impl Topology {
             "{ses} SEs do not give each of {xccs} XCCs an equal 1 to {MAX_SES}; give the total over all XCCs"
         );
         ensure!(
-            (1..=MAX_SAS as u32).contains(&sas_per_se),
+            (1..=shape.max_sas).contains(&sas_per_se),
             InvalidArgument,
-            "an SE cannot have {sas_per_se} shader arrays; give 1 or {MAX_SAS}"
+            "an SE cannot have {sas_per_se} shader arrays; give {}",
+            if shape.max_sas == 1 { "1" } else { "1 or 2" }
         );
         let step = shape.cus_per_wgp;
-        let (least, most) = (ses * step, ses * sas_per_se * MAX_WGPS * step);
+        let (least, most) = (ses * step, self.capacity(shape, MAX_WGPS * step));
         ensure!(
             (least..=most).contains(&cus),
             InvalidArgument,
-            "{ses} SEs cannot hold {cus} CUs; give the total over all XCCs, from {least} to {most}"
+            "{ses} SEs cannot hold {cus} CUs in {sas_per_se} arrays each; give the total over all XCCs, from {least} to {most}"
         );
         ensure!(
             cus.is_multiple_of(step),
@@ -109,6 +117,8 @@ impl FromStr for Topology {
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     pub cus_per_wgp: u32,
+    /// The most shader arrays in an SE.
+    pub max_sas: u32,
     /// The WGPs of each SA, where they do not follow from the CU count.
     pub fixed_wgps: Option<[u16; MAX_SAS]>,
 }
@@ -116,10 +126,10 @@ pub(crate) struct Shape {
 impl Generation {
     pub(crate) const fn shape(self) -> Shape {
         match self {
-            Self::Gfx9 | Self::Gfx94 => Shape { cus_per_wgp: 1, fixed_wgps: None },
-            Self::Gfx10 | Self::Gfx11 | Self::Gfx12 => Shape { cus_per_wgp: 2, fixed_wgps: None },
+            Self::Gfx9 | Self::Gfx94 => Shape { cus_per_wgp: 1, max_sas: 1, fixed_wgps: None },
+            Self::Gfx10 | Self::Gfx11 | Self::Gfx12 => Shape { cus_per_wgp: 2, max_sas: 2, fixed_wgps: None },
             // Reading WGP 8 of SA 1 can hang the GPU (aqlprofile, pmc_builder.h).
-            Self::Gfx1250 => Shape { cus_per_wgp: 1, fixed_wgps: Some([0x1FF, 0xFF]) },
+            Self::Gfx1250 => Shape { cus_per_wgp: 1, max_sas: 2, fixed_wgps: Some([0x1FF, 0xFF]) },
         }
     }
 }

@@ -5,7 +5,9 @@ use super::index::{self, BROADCAST};
 use super::layout::{Layout, Part, Site};
 use super::template::Template;
 use super::writer::{Die, Writer};
+use super::{PassOptions, Stages};
 use crate::builder::encoder;
+use crate::error::ensure;
 use crate::event::GRBM;
 use crate::tables::{Control, Loc, Reach, Recipe, Slot, Vmids};
 use crate::{Gpu, Result, ShReg, Width};
@@ -19,8 +21,8 @@ const WINDOW_CLEAR: u32 = 1 << 25;
 const WINDOW_ENABLE: u32 = 1 << 24;
 const WINDOW_DISABLE: u32 = 0;
 
-pub(super) fn emit(gpu: &Gpu, layout: &Layout) -> Result<Template> {
-    let streams = Streams::new(gpu, layout);
+pub(super) fn emit(gpu: &Gpu, layout: &Layout, options: PassOptions) -> Result<Template> {
+    let streams = Streams::new(gpu, layout, options);
     let mut out = Writer::new(gpu, streams.empty_template());
     out.template.start = out.piece(|out| streams.start(out))?;
     out.template.stop = out.piece(|out| streams.stop(out))?;
@@ -36,6 +38,7 @@ pub(super) fn emit(gpu: &Gpu, layout: &Layout) -> Result<Template> {
 struct Streams<'a> {
     layout: &'a Layout,
     control: &'static Control,
+    options: PassOptions,
     /// Whether any counter is driven by the XCCs' perfmon control.
     perfmon: bool,
     follows_sq: bool,
@@ -45,9 +48,10 @@ struct Streams<'a> {
 }
 
 impl<'a> Streams<'a> {
-    fn new(gpu: &Gpu, layout: &'a Layout) -> Self {
+    fn new(gpu: &Gpu, layout: &'a Layout, options: PassOptions) -> Self {
         let control = gpu.target.control;
-        let mut streams = Self { layout, control, perfmon: false, follows_sq: false, sq: false, aid: None };
+        let mut streams =
+            Self { layout, control, options, perfmon: false, follows_sq: false, sq: false, aid: None };
         for counter in &layout.counters {
             let block = counter.block;
             streams.perfmon |= block.perfmon && counter.part() != Part::Aid;
@@ -76,17 +80,21 @@ impl<'a> Streams<'a> {
 
     fn start(&self, out: &mut Writer<'_>) -> Result<()> {
         let control = self.control;
-        out.push(encoder::wait_idle());
+        self.barrier(out);
         self.set_index(out, BROADCAST, self.aid)?;
         if let Some(gate) = control.clock_gate {
             out.set(Die::Local, gate, 1)?;
         }
         self.set_perfmon(out, PERFMON_RESET)?;
         if self.follows_sq {
-            out.set(Die::Local, control.sq_ctrl, self.sq_control(control.stages))?;
+            out.set(
+                Die::Local,
+                control.sq_ctrl,
+                self.sq_control(self.options.stages.unwrap_or(Stages(control.stages))),
+            )?;
         }
         if let (Vmids::InCtrl2(ctrl2, vmids), true) = (control.vmids, self.follows_sq || self.sq) {
-            out.set(Die::Local, ctrl2, u32::from(vmids) << 1 | 1)?;
+            out.set(Die::Local, ctrl2, u32::from(self.options.vmids.unwrap_or(vmids)) << 1 | 1)?;
         }
         self.counters().try_for_each(|(counter, registers)| self.arm(out, counter, registers))?;
         self.enable_shared_windows(out)?;
@@ -94,7 +102,7 @@ impl<'a> Streams<'a> {
         out.push(encoder::write_sh(ShReg::try_from(out.reg(Die::Local, control.perfcount_enable)?)?, 1));
         self.set_perfmon(out, PERFMON_RESET)?;
         self.set_perfmon(out, PERFMON_START)?;
-        out.push(encoder::wait_idle());
+        self.barrier(out);
         Ok(())
     }
 
@@ -116,7 +124,7 @@ impl<'a> Streams<'a> {
                 if let Some(mask) = self.control.sq_mask {
                     out.set(Die::Local, mask, u32::MAX)?;
                 }
-                out.set(Die::Local, control, self.sq_control(stages))
+                out.set(Die::Local, control, self.sq_control(self.stages_of(block.name, Stages(stages))?))
             }
             (Recipe::Window, Some(control)) => {
                 out.set_privileged(Die::Local, control, WINDOW_CLEAR)?;
@@ -171,7 +179,7 @@ impl<'a> Streams<'a> {
         if let Some(gate) = self.control.clock_gate {
             out.set(Die::Local, gate, 0)?;
         }
-        out.push(encoder::wait_idle());
+        self.barrier(out);
         Ok(())
     }
 
@@ -199,7 +207,7 @@ impl<'a> Streams<'a> {
             // The value is not wanted: the first counter's own copy replaces it.
             Copies::of(out, die, grbm)?.push(out, 0);
         }
-        out.push(encoder::wait_idle());
+        self.barrier(out);
         // No region ends between an index and the copies that depend on it.
         let write = if die == Die::Local { 3 } else { 6 };
         for (counter, registers) in self.counters().filter(|(counter, _)| counter.part() == part) {
@@ -253,9 +261,34 @@ impl<'a> Streams<'a> {
         self.aid.map_or(Ok(()), |[_, perfmon]| out.set_on_each_aid(perfmon, value))
     }
 
-    fn sq_control(&self, stages: u8) -> u32 {
-        let vmids = if let Vmids::InCtrl(vmids) = self.control.vmids { vmids } else { 0 };
-        u32::from(vmids) << 16 | u32::from(stages)
+    #[inline]
+    fn barrier(&self, out: &mut Writer<'_>) {
+        if !self.options.no_barriers {
+            out.push(encoder::wait_idle());
+        }
+    }
+
+    /// The chosen stages replace a block's own, unless counting compute alone is the block's purpose.
+    #[inline]
+    fn stages_of(&self, block: &'static str, own: Stages) -> Result<Stages> {
+        let Some(chosen) = self.options.stages else { return Ok(own) };
+        if own != Stages::CS {
+            return Ok(chosen);
+        }
+        ensure!(
+            chosen.contains(own),
+            InvalidArgument,
+            "{block} counts only {own}, which the stages {chosen} leave out; add it, or count in SQ"
+        );
+        Ok(own)
+    }
+
+    fn sq_control(&self, stages: Stages) -> u32 {
+        let vmids = match self.control.vmids {
+            Vmids::InCtrl(vmids) => self.options.vmids.unwrap_or(vmids),
+            _ => 0,
+        };
+        u32::from(vmids) << 16 | u32::from(stages.0)
     }
 }
 

@@ -4,15 +4,22 @@ pub(crate) mod assign;
 mod emit;
 pub(crate) mod index;
 pub(crate) mod layout;
+mod options;
 mod sample;
+mod stages;
 mod template;
+mod usage;
 mod writer;
 
+pub use options::PassOptions;
 pub use sample::{Sample, Samples};
+pub use stages::Stages;
+pub use usage::{BlockUsage, Usage};
 
 use crate::builder::encoder::Encoder;
 use crate::error::{Result, ensure};
 use crate::packet::ONE_DWORD_NOP;
+use crate::tables::Block;
 use crate::{AqlPacket, CmdBuffer, Event, Gpu, GpuAddr, debug_trace};
 use alloc::vec::Vec;
 use layout::{Layout, Part};
@@ -27,6 +34,10 @@ pub enum Phase {
     /// Selects the events, zeroes the counters and starts them.
     Start,
     /// Copies the counts to the result buffer. Counting goes on, so it may run more than once.
+    ///
+    /// The exception, as in aqlprofile, is the blocks that are read through a result window: RPB, ATC,
+    /// ATCL2, MCVML2, GCEA before gfx12, GC_UTCL2 and the like. They stop at the first read, and later
+    /// reads repeat it.
     Read,
     /// Stops the counters.
     Stop,
@@ -57,6 +68,7 @@ pub struct Pass {
     pub(crate) layout: Layout,
     template: Template,
     encoder: Encoder,
+    blocks: &'static [Block],
     /// In dwords, by [`Phase`].
     lens: [usize; 3],
 }
@@ -94,21 +106,40 @@ impl Pass {
     ///
     /// Fails with [`DoesNotFit`](crate::ErrorKind::DoesNotFit) if the events need several passes.
     pub fn new(gpu: &Gpu, events: &[Event]) -> Result<Self> {
+        Self::with_options(gpu, events, PassOptions::new())
+    }
+
+    /// As [`new`](Self::new), with other VMIDs, shader stages or barriers. Fails for an empty VMID mask,
+    /// and for a mask or a stage that the GPU lacks.
+    pub fn with_options(gpu: &Gpu, events: &[Event], options: PassOptions) -> Result<Self> {
+        options.check(gpu)?;
         let counters = assign::assign(gpu, events)?;
         let hidden_grbm = counters.last().is_some_and(|counter| counter.event.is_none());
         let layout = Layout::new(gpu, counters, hidden_grbm);
-        let template = emit::emit(gpu, &layout)?;
+        let template = emit::emit(gpu, &layout, options)?;
         let read = template.before_xccs.dwords.len()
             + template.per_xcc.dwords.len() * usize::from(gpu.xccs())
             + template.after_xccs.dwords.len()
             + gpu.encoder.cache_flush(GpuAddr::new(0), 1)?.dwords().len();
         let lens = [template.start.dwords.len(), read, template.stop.dwords.len()];
-        Ok(Self { events: events.to_vec(), layout, template, encoder: gpu.encoder, lens })
+        Ok(Self {
+            events: events.to_vec(),
+            layout,
+            template,
+            encoder: gpu.encoder,
+            blocks: gpu.target.blocks,
+            lens,
+        })
     }
 
     /// The events, as they were given.
     pub fn events(&self) -> &[Event] {
         &self.events
+    }
+
+    /// The counter slots that it takes in each block that it uses, in order of aqlprofile's block ids.
+    pub fn usage(&self) -> Usage<'_> {
+        Usage { blocks: self.blocks.iter(), counters: &self.layout.counters }
     }
 
     /// The size of the memory for [`bind`](Self::bind), which the GPU must be able to execute.
@@ -125,7 +156,8 @@ impl Pass {
     /// result buffer at `results_at`, a multiple of 8.
     ///
     /// The order is read, start, stop, each padded with NOPs to 256 bytes. It does not allocate,
-    /// never reads `commands`, and writes nothing if it fails.
+    /// and writes nothing if it fails. It reads `commands` only under the `debug-trace` feature, to log
+    /// what it wrote.
     pub fn bind(&self, commands: &mut [u32], commands_at: GpuAddr, results_at: GpuAddr) -> Result<Packets> {
         let (needed, given, result_bytes) =
             (self.command_bytes(), size_of_val(commands), self.result_bytes());
