@@ -87,8 +87,8 @@ impl Reader<'_> {
     }
 
     fn entry(&mut self, name: &str, line: usize, entry: &Node) -> Result<()> {
-        if name.is_empty() {
-            self.faults.push(format!("the entry on line {line} has no name"));
+        if name.is_empty() || name.contains(char::is_control) {
+            self.faults.push(format!("the entry on line {line} has no name that can be typed"));
             return Ok(());
         }
         let listed = entry.all("definitions").flat_map(Node::members).map(|body| {

@@ -18,9 +18,10 @@ fn decode<'a>(source: &str, bytes: &'a [u8], most_mib: usize) -> Result<Cow<'a, 
     Ok(crate::text::decode(bytes))
 }
 
-/// The first few of a list, so that a note stays one line.
+/// The first few of a list, so that a note stays one printable line.
 fn some_of(all: &[String]) -> String {
     const SHOWN: usize = 4;
     let shown = all.iter().take(SHOWN).map(|one| shortened(one)).collect::<Vec<_>>().join(", ");
+    let shown = shown.replace(char::is_control, "\u{fffd}");
     if all.len() > SHOWN { format!("{shown} and {} more", all.len() - SHOWN) } else { shown }
 }

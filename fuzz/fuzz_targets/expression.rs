@@ -1,0 +1,33 @@
+//! Any text is refused as a name or gives a value, and parentheses around it change nothing.
+
+#![no_main]
+
+use pm4::{Gpu, Number, Profile};
+use std::sync::LazyLock;
+
+/// One of each shape: XCCs, shader arrays, WGPs, AIDs.
+static GPUS: LazyLock<[Gpu; 4]> =
+    LazyLock::new(|| ["gfx942", "gfx1030", "gfx1100", "gfx1250"].map(|name| Gpu::new(name).unwrap()));
+
+fn total(profile: &Profile, count: u64) -> Number {
+    let results: Vec<_> = profile.passes().iter().map(|pass| vec![count; pass.result_bytes() / 8]).collect();
+    let values = profile.values(&results).unwrap();
+    let value = values.iter().next().unwrap();
+    assert_eq!(value.name(), profile.outputs()[0].name());
+    assert!(value.units().count() > 0);
+    value.total()
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let [choice, text @ ..] = bytes else { return };
+    let (gpu, count) = (&GPUS[usize::from(choice % 4)], [0, 1, 1000, u64::MAX][usize::from(choice / 4 % 4)]);
+    let text = String::from_utf8_lossy(text);
+    // A constant alone makes no pass, so a counter comes along.
+    let Ok(profile) = Profile::new(gpu, [&text, "GRBM:0"]) else { return };
+    let plain = total(&profile, count).to_f64();
+    assert!(plain.is_finite());
+    match Profile::new(gpu, [&format!("({text}\n)"), "GRBM:0"]) {
+        Ok(wrapped) => assert_eq!(total(&wrapped, count).to_f64(), plain),
+        Err(error) => assert_eq!(error.kind(), pm4::ErrorKind::LimitExceeded, "{error}"),
+    }
+});
