@@ -78,6 +78,12 @@ impl Request {
         self.options = options;
         self
     }
+
+    /// What was passed over while reading files, in sentences for the user. A profile's notes
+    /// include them; this serves when planning fails.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
 }
 
 impl<S: AsRef<str>> FromIterator<S> for Request {

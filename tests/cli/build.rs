@@ -2,7 +2,7 @@
 
 use crate::{command, pm4, run, scratch};
 use serde_json::json;
-use std::process::Stdio;
+use std::{collections::BTreeSet, process::Stdio};
 
 #[test]
 fn json_has_streams_packets_and_labelled_samples() {
@@ -84,4 +84,38 @@ fn every_listed_gpu_builds() {
         assert_eq!(pm4(&format!("build --gpu {name} GRBM:0")).status, 0, "{name}");
     }
     assert!(pm4("gpus").stdout.lines().any(|line| line.starts_with("mi300x ") && line.contains("gfx942*")));
+}
+
+#[test]
+fn out_removes_only_its_own_stale_files() {
+    let folder = scratch("build-stale");
+    let build = |events| {
+        assert_eq!(run(command(&format!("build --gpu mi210 {events} --out")).arg(&folder)).status, 0)
+    };
+    let names =
+        || -> BTreeSet<_> { folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect() };
+    for name in ["pass2.results.bin", "pass02.read.bin", "pass2.read.bin.bak", "pass0.read.bin"] {
+        std::fs::write(folder.join(name), "mine").unwrap();
+    }
+    build("GRBM:0");
+    let one_pass = names();
+    build("GRBM:0 GRBM:1 GRBM:2");
+    assert_eq!((one_pass.len(), names().len()), (4 + 1 + 7, 4 + 1 + 14));
+    build("GRBM:0");
+    assert_eq!(names(), one_pass);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_stdout_is_named() {
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    let run = run(command("build --gpu mi300x SQ_WAVES").stdout(full));
+    assert!(run.status == 1 && run.stderr.contains("cannot write to standard output"), "{}", run.stderr);
+}
+
+#[test]
+fn the_readme_shows_what_build_prints() {
+    let sample = include_str!("../../README.md").split_once("$ cargo run --release -- ").unwrap().1;
+    let (line, shown) = sample.split_once("```").unwrap().0.split_once('\n').unwrap();
+    assert_eq!(pm4(line).stdout, shown);
 }

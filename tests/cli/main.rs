@@ -3,6 +3,9 @@
 mod build;
 mod check;
 mod dump;
+mod list;
+mod plan;
+mod results;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -42,4 +45,21 @@ fn scratch(name: &str) -> PathBuf {
     let _ = std::fs::remove_dir_all(&folder);
     std::fs::create_dir_all(&folder).unwrap();
     folder
+}
+
+/// A definitions file with one metric for gfx942.
+fn defs(test: &str, name: &str, formula: &str) -> PathBuf {
+    let file = scratch(test).join("defs.yaml");
+    let text = format!(
+        r#"rocprofiler-sdk:
+  counters:
+  - name: "{name}"
+    description: "Two\nlines"
+    definitions:
+    - architectures: [gfx942]
+      expression: {formula}
+"#
+    );
+    std::fs::write(&file, text).unwrap();
+    file
 }

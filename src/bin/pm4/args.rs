@@ -1,6 +1,11 @@
 //! Flags that several subcommands share.
 
-use pm4::{Gpu, GpuAddr, Topology};
+use crate::{input, output};
+use pm4::{Catalog, Gpu, GpuAddr, Topology};
+use std::path::PathBuf;
+
+/// As in `Catalog::load`, so that no more is read than it takes.
+const DEFS_LIMIT_MIB: u64 = 4;
 
 #[derive(clap::Args)]
 pub struct GpuArgs {
@@ -10,15 +15,59 @@ pub struct GpuArgs {
     /// The size, if not the product's; SES and CUS are totals over all XCCs
     #[arg(long, value_name = "XCCS,SES,CUS,ARRAYS")]
     topology: Option<Topology>,
+    /// The working CUs: up to 16 words with commas between them, in the order of the kernel's cu_bitmap
+    #[arg(long, value_name = "WORDS", value_parser = cu_bitmap)]
+    cu_bitmap: Option<[[u32; 4]; 4]>,
 }
 
 impl GpuArgs {
     pub fn gpu(&self) -> pm4::Result<Gpu> {
-        match self.topology {
+        let gpu = match self.topology {
             Some(topology) => Gpu::with_topology(&self.gpu, topology),
             None => Gpu::new(&self.gpu),
+        }?;
+        match self.cu_bitmap {
+            Some(bitmap) => gpu.with_cu_bitmap(bitmap),
+            None => Ok(gpu),
         }
     }
+}
+
+#[derive(clap::Args)]
+pub struct CatalogArgs {
+    #[command(flatten)]
+    gpu: GpuArgs,
+    /// More counters and metrics: ROCm's counter_defs.yaml or config.yaml, or a file like them; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub defs: Vec<PathBuf>,
+}
+
+impl CatalogArgs {
+    /// On failure the notes so far go to stderr. Otherwise that is left to the caller.
+    pub fn catalog(&self) -> crate::Result<Catalog> {
+        one_stdin(&self.defs)?;
+        let mut catalog = Catalog::new(&self.gpu.gpu()?);
+        let loaded = self.defs.iter().try_for_each(|path| -> crate::Result<()> {
+            Ok(catalog.load(&input::name(path), &input::bytes(path, DEFS_LIMIT_MIB)?)?)
+        });
+        loaded.inspect_err(|_| output::notes(&[&catalog.gpu().notes(), catalog.notes()].concat()))?;
+        Ok(catalog)
+    }
+}
+
+/// Words that are left out at the end are 0.
+fn cu_bitmap(text: &str) -> Result<[[u32; 4]; 4], String> {
+    let mut bitmap = [[0; 4]; 4];
+    let words: Vec<_> = text.trim().trim_end_matches(',').split(',').collect();
+    if words.len() > 16 {
+        return Err(format!("there are {} words; give at most 16", words.len()));
+    }
+    for (slot, word) in bitmap.as_flattened_mut().iter_mut().zip(words) {
+        *slot = number(word).ok().and_then(|value| value.try_into().ok()).ok_or_else(|| {
+            format!("{word:?} is no word of 32 bits; give each in decimal or as 0x and hex digits")
+        })?;
+    }
+    Ok(bitmap)
 }
 
 /// Decimal, or hexadecimal after `0x`. Underscores may group the digits.
@@ -33,4 +82,14 @@ pub fn number(text: &str) -> Result<u64, String> {
 
 pub fn address(text: &str) -> Result<GpuAddr, String> {
     number(text).map(GpuAddr::new)
+}
+
+/// A second reader of standard input would find it empty.
+pub fn one_stdin<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> crate::Result<()> {
+    match paths.into_iter().filter(|path| path.as_os_str() == "-").count() {
+        0 | 1 => Ok(()),
+        times => {
+            Err(format!("- is given {times} times, but standard input can be read once; use files").into())
+        }
+    }
 }

@@ -1,16 +1,20 @@
 //! `pm4 build`
 
-use crate::args::{GpuArgs, address};
-use crate::output::{self, count, row};
+use crate::args::address;
+use crate::output::{self, count, one_line, row};
+use crate::request::RequestArgs;
 use crate::streams::Streams;
-use pm4::{Counter, Dimension, GpuAddr, Pass, Profile, Sample};
+use crate::{Result, plan};
+use pm4::{Counter, GpuAddr, Pass, Profile, Sample};
 use serde_json::{Value, json};
-use std::{io::Write, path::PathBuf, process::ExitCode};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{fs, process::ExitCode};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    gpu: GpuArgs,
+    request: RequestArgs,
     /// The GPU address of each pass's command buffer
     #[arg(long, value_name = "ADDR", value_parser = address, default_value = "0x10000000")]
     commands_at: GpuAddr,
@@ -23,9 +27,6 @@ pub struct Args {
     /// Also write the streams, the AQL packets and the JSON into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// NAME, NAME[INSTANCE], BLOCK:EVENT, BLOCK[INSTANCE]:EVENT or 'accumulate(NAME,HIGH_RES)'
-    #[arg(value_name = "COUNTER", required = true)]
-    counters: Vec<String>,
 }
 
 struct Bound<'a> {
@@ -34,21 +35,17 @@ struct Bound<'a> {
     streams: Streams,
 }
 
-pub fn run(args: &Args, out: &mut impl Write) -> crate::Result {
-    let gpu = args.gpu.gpu()?;
-    let profile = Profile::new(&gpu, &args.counters)?;
+pub fn run(args: &Args, out: &mut impl Write) -> Result {
+    let (catalog, profile) = args.request.plan()?;
     let passes = (0..profile.passes().len())
         .map(|index| bind(args, &profile, index))
         .collect::<pm4::Result<Vec<_>>>()?;
     let document = || {
-        json!({
-            "format": output::FORMAT,
-            "gpu": output::gpu_json(&gpu),
-            "notes": profile.notes(),
-            "commands_at": args.commands_at.to_string(),
-            "results_at": args.results_at.to_string(),
-            "passes": passes.iter().map(pass_json).collect::<Vec<_>>(),
-        })
+        let mut document = plan::document(catalog.gpu(), &profile);
+        document["commands_at"] = args.commands_at.to_string().into();
+        document["results_at"] = args.results_at.to_string().into();
+        passes.iter().enumerate().for_each(|(index, pass)| add_pass(&mut document["passes"][index], pass));
+        document
     };
     if let Some(folder) = &args.out {
         let mut files: Vec<_> = (1..)
@@ -57,13 +54,18 @@ pub fn run(args: &Args, out: &mut impl Write) -> crate::Result {
             .collect();
         files.push(("profile.json".into(), format!("{}\n", document()).into()));
         output::save(folder, &files)?;
+        remove_stale(folder, &files, passes.len()).map_err(|error| {
+            format!(
+                "cannot remove an earlier run's files from {}: {error}; use an empty folder",
+                folder.display()
+            )
+        })?;
     }
-    output::notes(profile.notes());
     if args.json {
         output::json(out, &document())?;
         return Ok(ExitCode::SUCCESS);
     }
-    writeln!(out, "{}", output::gpu_heading(&gpu))?;
+    writeln!(out, "{}", output::gpu_heading(catalog.gpu()))?;
     for (number, Bound { pass, counters, streams }) in (1..).zip(&passes) {
         writeln!(
             out,
@@ -74,12 +76,36 @@ pub fn run(args: &Args, out: &mut impl Write) -> crate::Result {
             pass.result_bytes(),
             args.results_at
         )?;
-        let rows =
-            counters.iter().map(|counter| row![counter.name(), count(counter.samples().len(), "sample")]);
+        let rows = counters
+            .iter()
+            .map(|counter| row![one_line(counter.name()), count(counter.samples().len(), "sample")]);
         output::table(out, "  ", &rows.collect::<Vec<_>>())?;
+        plan::print_metrics(out, &profile, number - 1)?;
         streams.summary(out)?;
     }
+    match &args.out {
+        Some(folder) => writeln!(out, "The whole streams are in {}.", folder.display())?,
+        None => writeln!(out, "--json prints every dword; --out DIR saves the streams.")?,
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Removes the files that are named like those just written, but for a pass beyond the last.
+fn remove_stale(folder: &Path, written: &[(String, Vec<u8>)], passes: usize) -> io::Result<()> {
+    let endings: Vec<_> = written.iter().filter_map(|(name, _)| name.strip_prefix("pass1.")).collect();
+    let is_stale = |name: &str| {
+        name.strip_prefix("pass").and_then(|rest| rest.split_once('.')).is_some_and(|(digits, ending)| {
+            endings.contains(&ending)
+                && digits.parse().is_ok_and(|number: usize| number > passes && number.to_string() == digits)
+        })
+    };
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_name().to_str().is_some_and(is_stale) && !entry.file_type()?.is_dir() {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 fn bind<'a>(args: &Args, profile: &'a Profile, index: usize) -> pm4::Result<Bound<'a>> {
@@ -89,7 +115,7 @@ fn bind<'a>(args: &Args, profile: &'a Profile, index: usize) -> pm4::Result<Boun
     let packets = [("start", packets.start()), ("read", packets.read()), ("stop", packets.stop())];
     Ok(Bound {
         pass,
-        counters: profile.counters().iter().filter(|counter| counter.pass() == index).collect(),
+        counters: plan::counters(profile, index).collect(),
         streams: Streams {
             commands,
             commands_at: args.commands_at,
@@ -98,9 +124,8 @@ fn bind<'a>(args: &Args, profile: &'a Profile, index: usize) -> pm4::Result<Boun
     })
 }
 
-fn pass_json(Bound { pass, counters, streams }: &Bound<'_>) -> Value {
-    let mut object = json!({ "counters": counters.iter().map(|counter| counter.name()).collect::<Vec<_>>() });
-    streams.add_to(&mut object);
+fn add_pass(object: &mut Value, Bound { pass, counters, streams }: &Bound<'_>) {
+    streams.add_to(object);
     object["command_bytes"] = pass.command_bytes().into();
     object["result_bytes"] = pass.result_bytes().into();
     let mut samples: Vec<_> = counters
@@ -109,13 +134,9 @@ fn pass_json(Bound { pass, counters, streams }: &Bound<'_>) -> Value {
         .collect();
     samples.sort_by_key(|(_, sample)| sample.offset());
     object["samples"] = samples.into_iter().map(|(name, sample)| sample_json(name, sample)).collect();
-    object
 }
 
 fn sample_json(counter: &str, sample: &Sample) -> Value {
-    let mut object = json!({ "counter": counter, "offset": sample.offset(), "bytes": sample.bytes() });
-    for &dimension in Dimension::ALL {
-        object[dimension.name()] = sample.unit().get(dimension).into();
-    }
-    object
+    let object = json!({ "counter": counter, "offset": sample.offset(), "bytes": sample.bytes() });
+    output::with_unit(object, sample.unit())
 }

@@ -9,8 +9,13 @@ mod diff;
 mod dump;
 mod gpus;
 mod input;
+mod list;
 mod output;
+mod plan;
+mod request;
+mod results;
 mod streams;
+mod values;
 
 use clap::{Parser, Subcommand};
 use std::io::{self, BufWriter, Write};
@@ -32,8 +37,14 @@ struct Cli {
 enum Command {
     /// List the known GPUs
     Gpus(gpus::Args),
-    /// Build the start, read and stop streams for some counters
+    /// List a GPU's counters and metrics
+    List(list::Args),
+    /// Show the fewest passes that count some counters and metrics
+    Plan(plan::Args),
+    /// Build the start, read and stop streams for some counters and metrics
     Build(build::Args),
+    /// Turn saved result buffers into a table, CSV or JSON
+    Results(results::Args),
     /// List a stream's packets, with their fields and registers
     Dump(dump::Args),
     /// Compare two streams packet by packet; exits with 1 if they differ
@@ -44,10 +55,13 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = Cli::parse().command;
-    let out = &mut BufWriter::new(io::stdout().lock());
+    let out = &mut BufWriter::new(output::Stdout::lock());
     let outcome = match command {
         Command::Gpus(args) => gpus::run(&args, out),
+        Command::List(args) => list::run(&args, out),
+        Command::Plan(args) => plan::run(&args, out),
         Command::Build(args) => build::run(&args, out),
+        Command::Results(args) => results::run(&args, out),
         Command::Dump(args) => dump::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),
         Command::Check(args) => check::run(&args, out),

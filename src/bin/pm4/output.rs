@@ -1,7 +1,7 @@
 //! Tables, JSON, messages and files.
 
 use crate::Result;
-use pm4::Gpu;
+use pm4::{Dimension, Gpu, Unit};
 use serde_json::{Value, json};
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -9,6 +9,29 @@ use std::{fs, path::Path, process::ExitCode};
 
 /// The version of every JSON document that the program writes.
 pub const FORMAT: u32 = 1;
+
+/// Standard output, whose errors name it.
+pub struct Stdout(io::StdoutLock<'static>);
+
+impl Stdout {
+    pub fn lock() -> Self {
+        Self(io::stdout().lock())
+    }
+
+    fn named(error: io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("cannot write to standard output: {error}"))
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).map_err(Self::named)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().map_err(Self::named)
+    }
+}
 
 /// A line on stderr. Unlike `eprintln!`, it does not panic when stderr is closed.
 pub fn tell(label: &str, message: impl Display) {
@@ -54,6 +77,12 @@ macro_rules! row {
 }
 pub(crate) use row;
 
+/// Users' text, without the line breaks and control characters that would garble a table.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|character: char| character.is_whitespace() || character.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
 pub fn hex_words(dwords: &[u32]) -> String {
     dwords.iter().map(|dword| format!("{dword:08x}")).collect::<Vec<_>>().join(" ")
 }
@@ -86,6 +115,14 @@ pub fn gpu_json(gpu: &Gpu) -> Value {
         "cus": size.cus(),
         "sas_per_se": size.sas_per_se(),
     })
+}
+
+/// Adds a key for every dimension, null where the unit lacks it.
+pub fn with_unit(mut object: Value, unit: Unit) -> Value {
+    for &dimension in Dimension::ALL {
+        object[dimension.name()] = unit.get(dimension).into();
+    }
+    object
 }
 
 /// Writes all files under temporary names first, so that a failure leaves none half-written.

@@ -1,0 +1,141 @@
+//! The flags that say what to count, and the profile that they come to.
+
+use crate::args::{CatalogArgs, number, one_stdin};
+use crate::{Result, input, output};
+use pm4::{Catalog, PassOptions, Profile, Request, Stages};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// As in `Request::load`, so that no more is read than it takes.
+const REQUEST_LIMIT_MIB: u64 = 1;
+const EXTENSIONS: [&str; 4] = ["txt", "json", "yaml", "yml"];
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct RequestArgs {
+    #[command(flatten)]
+    catalog: CatalogArgs,
+    /// A counter or metric: NAME, NAME[INSTANCE], NAME_sum, BLOCK:EVENT, 'accumulate(NAME,HIGH_RES)' or an
+    /// expression. Commas between them are optional
+    #[arg(value_name = "COUNTER", required_unless_present = "input")]
+    counters: Vec<String>,
+    /// A rocprof request file (text, YAML or JSON), a folder of them, or - for standard input; repeatable
+    #[arg(long, short, value_name = "FILE")]
+    input: Vec<PathBuf>,
+    /// Pool the files' groups into the fewest passes
+    #[arg(long)]
+    repack: bool,
+    /// The GPU index that a request file's device qualifiers are matched against; 0 if not given
+    #[arg(long, value_name = "N")]
+    device: Option<u32>,
+    /// The VMIDs whose waves SQ counts, one bit each, such as 0xff00
+    #[arg(long, value_name = "MASK", value_parser = vmids)]
+    vmids: Option<u16>,
+    /// The shader stages that SQ counts, such as cs,ps
+    #[arg(long, value_name = "LIST")]
+    stages: Option<Stages>,
+    /// Leave out the waits for the GPU to be idle
+    #[arg(long)]
+    no_barriers: bool,
+}
+
+impl RequestArgs {
+    /// Notes go to stderr, also on failure, since they often hold its cause.
+    pub fn plan(&self) -> Result<(Catalog, Profile)> {
+        one_stdin(self.files())?;
+        let catalog = self.catalog.catalog()?;
+        let mut request = Request::new();
+        let planned = self.fill(&mut request).and_then(|()| {
+            Profile::plan(&catalog, &request).map_err(|error| format!("{error}{}", self.hint()).into())
+        });
+        match &planned {
+            Ok(profile) => output::notes(profile.notes()),
+            Err(_) => output::notes(&[&catalog.gpu().notes(), catalog.notes(), request.notes()].concat()),
+        }
+        Ok((catalog, planned?))
+    }
+
+    /// Every path that will be read.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.catalog.defs.iter().chain(&self.input)
+    }
+
+    fn fill(&self, request: &mut Request) -> Result<()> {
+        for path in &self.input {
+            for file in
+                if path != Path::new("-") && path.is_dir() { files_in(path)? } else { vec![path.clone()] }
+            {
+                request.load(&input::name(&file), &input::bytes(&file, REQUEST_LIMIT_MIB)?, self.device)?;
+            }
+        }
+        for name in self.counters.iter().flat_map(|text| names(text)) {
+            request.add(name);
+        }
+        if self.repack {
+            request.repack();
+        }
+        request.set_options(self.options());
+        Ok(())
+    }
+
+    fn options(&self) -> PassOptions {
+        let mut options = PassOptions::new();
+        if let Some(vmids) = self.vmids {
+            options = options.with_vmids(vmids);
+        }
+        if let Some(stages) = self.stages {
+            options = options.with_stages(stages);
+        }
+        if self.no_barriers { options.without_barriers() } else { options }
+    }
+
+    /// The shell turns `--input *.txt` into one input and many counters.
+    fn hint(&self) -> String {
+        self.counters.iter().find(|text| Path::new(text).exists()).map_or_else(String::new, |path| {
+            format!(
+                "\nhint: {path} was taken as a counter, but is a file; put its flag before each file, or give \
+                 --input a folder"
+            )
+        })
+    }
+}
+
+/// A folder's request files, in byte order of name.
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>())
+        .map_err(|error| format!("cannot read {}: {error}", folder.display()))?;
+    paths.retain(|path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
+    paths.sort();
+    let (files, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| {
+        let extension = path.extension().unwrap_or_default();
+        !path.is_dir() && EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    });
+    let kinds = format!(".{} file", EXTENSIONS.join(", ."));
+    if files.is_empty() {
+        return Err(format!("{} holds no {kinds}; give --input the file itself", folder.display()).into());
+    }
+    for path in others {
+        output::tell("note", format_args!("{} is passed over, as it is no {kinds}", path.display()));
+    }
+    Ok(files)
+}
+
+/// Splits at the commas outside parentheses and brackets.
+fn names(text: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    let separates = move |character| {
+        match character {
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        character == ',' && depth == 0
+    };
+    text.split(separates).map(str::trim).filter(|name| !name.is_empty())
+}
+
+fn vmids(text: &str) -> std::result::Result<u16, &'static str> {
+    let mask = number(text).ok().and_then(|mask| mask.try_into().ok());
+    mask.ok_or("give a mask of at most 16 bits, in decimal or as 0x and hex digits")
+}
