@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::blocks::{self, Block, Recipe};
 use crate::controls::{self, Control};
-use crate::events;
 use crate::registers::{self, Bases, Chip, Set};
 use crate::text::{self, Faults, Files, Line, Record, choice, identifier, list, lookup, number};
+use crate::{events, metrics};
 
 const GENERATIONS: &[&str] = &["Gfx9", "Gfx94", "Gfx10", "Gfx11", "Gfx12", "Gfx1250"];
 const TARGET_KEYS: &[&str] = &[
@@ -18,6 +18,7 @@ const TARGET_KEYS: &[&str] = &[
     "accumulate",
     "events",
     "borrowed",
+    "metrics",
     "cus-per-sa",
     "flagship",
 ];
@@ -26,6 +27,7 @@ const SOURCES: &[&str] = &["kfd", "pal", "rocm", "reference", "unconfirmed"];
 
 pub struct Target<'a> {
     pub name: &'a str,
+    pub version: u32,
     pub generation: &'static str,
     pub registers: &'a str,
     pub bases: &'a str,
@@ -34,6 +36,7 @@ pub struct Target<'a> {
     pub accumulate: Option<[u16; 2]>,
     pub events: Option<&'a str>,
     pub borrowed: bool,
+    pub metrics: Option<&'a str>,
     pub cus_per_sa: u8,
     pub flagship: &'a str,
 }
@@ -54,6 +57,7 @@ pub struct Database<'a> {
     pub bases: BTreeMap<&'a str, Bases>,
     pub ids: blocks::Ids<'a>,
     pub events: BTreeMap<&'a str, events::List<'a>>,
+    pub metrics: BTreeMap<&'a str, metrics::List<'a>>,
     pub opcodes: Opcodes<'a>,
     pub targets: Vec<Target<'a>>,
     pub products: Vec<Product<'a>>,
@@ -69,6 +73,7 @@ impl<'a> Database<'a> {
             sets: registers::sets(files, faults),
             bases: registers::bases(files, faults),
             events: events::lists(files, &ids, faults),
+            metrics: metrics::lists(files, faults),
             opcodes: opcodes(files, faults),
             ids,
             targets: Vec::new(),
@@ -87,8 +92,19 @@ impl<'a> Database<'a> {
             db.products.extend(faults.keep(line.origin, product(&line, &targets)));
         }
         for target in &targets {
+            // Early silicon has no product of its own, and stands for the one that it became.
+            let has_products = owners.values().any(|&owner| owner == Some(target.name));
+            let is_twin = |owner: &Record<'_>| {
+                ["generation", "blocks", "cus-per-sa"].iter().all(|key| owner.text(key) == target.text(key))
+            };
             target.required("flagship", faults, |name| match owners.get(name) {
                 Some(&owner) if owner == Some(target.name) => Ok(()),
+                Some(&owner)
+                    if !has_products
+                        && targets.iter().any(|other| Some(other.name) == owner && is_twin(other)) =>
+                {
+                    Ok(())
+                }
                 _ => Err(format!("{name} is not a product of {}", target.name)),
             });
         }
@@ -112,6 +128,8 @@ impl<'a> Database<'a> {
             record.required("blocks", faults, |name| Ok((name, lookup(tables, "block table", name)?)));
         let events =
             record.optional("events", faults, |name| Ok((name, lookup(&self.events, "event list", name)?)));
+        let metrics = record
+            .optional("metrics", faults, |name| Ok((name, lookup(&self.metrics, "metric list", name)?)));
         let accumulate: Option<[u16; 2]> = record.optional("accumulate", faults, |text| list(text, number));
         let borrowed = record.optional("borrowed", faults, text::flag).unwrap_or(false);
         let cus_per_sa = record.required("cus-per-sa", faults, number);
@@ -123,6 +141,9 @@ impl<'a> Database<'a> {
         let blocks = blocks::resolve(table, &self.ids, chip, faults);
         if let Some((_, list)) = events {
             events::check(list, table_name, table, &blocks, faults);
+        }
+        if let Some((_, list)) = metrics {
+            metrics::check(list, record.name, events.map(|(_, list)| list), accumulate.is_some(), faults);
         }
         let control = control?;
         for block in &blocks {
@@ -148,6 +169,7 @@ impl<'a> Database<'a> {
         }
         Some(Target {
             name: record.name,
+            version: faults.keep(record.origin, metrics::target_version(record.name))?,
             generation: generation?,
             registers: set_name,
             bases: bases_name,
@@ -156,6 +178,7 @@ impl<'a> Database<'a> {
             accumulate,
             events: events.map(|(name, _)| name),
             borrowed,
+            metrics: metrics.map(|(name, _)| name),
             cus_per_sa: cus_per_sa?,
             flagship: record.text("flagship")?,
         })

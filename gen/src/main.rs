@@ -5,6 +5,7 @@ mod controls;
 mod database;
 mod events;
 mod import;
+mod metrics;
 mod print;
 mod registers;
 #[cfg(test)]

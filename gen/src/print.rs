@@ -20,6 +20,8 @@ mod blocks;
 #[rustfmt::skip]
 mod events;
 #[rustfmt::skip]
+mod metrics;
+#[rustfmt::skip]
 mod opcodes;
 #[rustfmt::skip]
 pub(crate) mod registers;
@@ -44,6 +46,13 @@ use crate::tables::EventRow;
 const fn e(name: &'static str, block: u8, event: u16) -> EventRow { EventRow { name, block, event } }
 ";
 
+const METRICS_HEAD: &str = "
+use crate::tables::MetricRow;
+
+const fn m(name: &'static str, formula: &'static str, description: &'static str) -> MetricRow { MetricRow { name, formula, description } }
+
+";
+
 /// The files of `src/generated`.
 pub fn all(db: &Database<'_>) -> Files {
     let mut blocks = Statics::default();
@@ -55,6 +64,7 @@ pub fn all(db: &Database<'_>) -> Files {
         ("mod.rs", ROOT.to_owned()),
         ("blocks.rs", format!("{BLOCKS_HEAD}{ids}{}", blocks.text)),
         ("events.rs", events(db)),
+        ("metrics.rs", metrics(db)),
         ("opcodes.rs", opcodes(db)),
         ("registers.rs", registers(&db.sets)),
         ("targets.rs", targets),
@@ -170,24 +180,26 @@ fn control(control: &Control) -> String {
 }
 
 fn target(target: &Target<'_>, statics: &mut Statics) -> String {
-    let Target { name, generation, accumulate, cus_per_sa, flagship, .. } = target;
+    let Target { name, version, generation, accumulate, cus_per_sa, flagship, .. } = target;
     let control = statics.share(&format!("{name}_control"), "Control", control(&target.control));
     let blocks = rows(target.blocks.iter().map(|row| block(name, row, statics)));
     let blocks = statics.share(name, "&[Block]", blocks);
     let events =
         target.events.map_or_else(|| "&[]".into(), |list| format!("events::{}", list.to_uppercase()));
+    let metrics =
+        target.metrics.map_or_else(|| "&[]".into(), |list| format!("metrics::{}", list.to_uppercase()));
     let events_from = target.events.filter(|_| target.borrowed);
     let (registers, bases) = (target.registers.to_uppercase(), target.bases.to_uppercase());
     format!(
-        "Target {{ name: {name:?}, generation: Generation::{generation}, registers: &registers::{registers}, bases: &{bases},\n        \
+        "Target {{ name: {name:?}, version: {version}, generation: Generation::{generation}, registers: &registers::{registers}, bases: &{bases},\n        \
          control: &blocks::{control}, blocks: blocks::{blocks}, accumulate: {accumulate:?},\n        \
-         events: {events}, events_from: {events_from:?}, metrics: &[], cus_per_sa: {cus_per_sa}, flagship: {flagship:?} }}"
+         events: {events}, events_from: {events_from:?}, metrics: {metrics}, cus_per_sa: {cus_per_sa}, flagship: {flagship:?} }}"
     )
 }
 
 fn targets(db: &Database<'_>, statics: &mut Statics) -> String {
     let mut out = String::from(
-        "\nuse super::{blocks, events, registers};\nuse crate::tables::{Bases, Generation, ProductRow, Target};\n\n",
+        "\nuse super::{blocks, events, metrics, registers};\nuse crate::tables::{Bases, Generation, ProductRow, Target};\n\n",
     );
     for (name, bases) in &db.bases {
         let ips = bases.map(|segments| format!("[{}]", segments.map(|base| format!("{base:#x}")).join(", ")));
@@ -211,6 +223,27 @@ fn events(db: &Database<'_>) -> String {
             list.iter().map(|(name, event)| format!("e({name:?},{},{})", event.block_id, event.event));
         out + &slice("super", name, "EventRow", wrapped(events))
     })
+}
+
+/// A row that several lists have is printed once, under the name of the first.
+fn metrics(db: &Database<'_>) -> String {
+    let (mut names, mut constants, mut lists) = (BTreeMap::new(), String::new(), String::new());
+    for (list, metrics) in &db.metrics {
+        if db.targets.iter().all(|target| target.metrics != Some(list)) {
+            continue;
+        }
+        let rows = metrics.iter().enumerate().map(|(index, (name, metric))| {
+            let row = format!("m({name:?}, {:?}, {:?})", metric.formula, metric.description);
+            let print = |row: &String| {
+                let constant = format!("{}_{index}", list.to_uppercase());
+                constants += &format!("const {constant}: MetricRow = {row};\n");
+                constant
+            };
+            names.entry(row).or_insert_with_key(print).clone()
+        });
+        lists += &slice("super", list, "MetricRow", wrapped(rows));
+    }
+    format!("{METRICS_HEAD}{constants}{lists}")
 }
 
 fn opcodes(db: &Database<'_>) -> String {

@@ -30,12 +30,15 @@ fn sound() -> Files {
             "c gfx-index=INDEX perfmon=PERFMON stop=2 enable=ENABLE sq-ctrl=SQ_PERFCOUNTER_CTRL stages=0x7f",
         ),
         ("events/list.txt", "SQ SQ_WAVES=4 SQ_LAST=511"),
+        ("metrics/base.txt", "Waves SQ_WAVES_sum\nPerCu Waves / cu_count\nLast SQ_LAST"),
+        ("metrics/more.txt", "like base\nwithout Last\nWaves 2 * reduce(SQ_WAVES, max)"),
+        ("metric-descriptions.txt", "Waves Waves launched\nPerCu Waves per CU\nLast Events"),
         ("opcodes.txt", "0x10 NOP\n0x10 IDLE gfx10"),
         ("products.txt", "small gfx1 1,4,64,1 kfd Small One\nbig gfx2 2,8,128,1 unconfirmed Big"),
         (
             "targets.txt",
-            "gfx1 generation=gfx9 registers=set bases=vega control=c blocks=one events=list cus-per-sa=16 flagship=small\n\
-             gfx2 like=gfx1 blocks=two flagship=big",
+            "gfx1 generation=gfx9 registers=set bases=vega control=c blocks=one events=list metrics=base cus-per-sa=16 flagship=small\n\
+             gfx2 like=gfx1 blocks=two metrics=more flagship=big",
         ),
     ];
     files.into_iter().map(|(name, text)| (name.to_owned(), text.to_owned())).collect()
@@ -102,13 +105,13 @@ fn line_endings_tabs_and_blank_lines_do_not_matter() -> Result<(), String> {
 fn every_fault_is_reported_once_in_one_run() {
     let faults = faults(&[
         ("controls.txt", "perfmon=PERFMON", "perfmon=ABSENT"),
-        ("events/list.txt", "SQ_WAVES=4", "SQ_WAVES"),
+        ("events/list.txt", "SQ_WAVES=4", "SQ_WAVES=4 SQ_BARE"),
         ("opcodes.txt", "0x10 IDLE", "0x100 IDLE"),
         ("products.txt", "1,4,64,1", "1,4,65,1"),
     ]);
     let expected = "\
 gen/data/controls.txt:1: perfmon: register set set lacks ABSENT
-gen/data/events/list.txt:1: `SQ_WAVES` is not NAME=EVENT
+gen/data/events/list.txt:1: `SQ_BARE` is not NAME=EVENT
 gen/data/opcodes.txt:2: `0x100` is not a number of at most 8 bits
 gen/data/products.txt:1: 65 CUs do not fit 4 shader arrays of 16";
     assert_eq!(faults, expected);
@@ -200,6 +203,43 @@ fn an_event_must_fit_its_block() {
             ("SQ_LAST", "SQ_WAVES", "events/list.txt:1: SQ_WAVES is defined twice"),
         ],
     );
+}
+
+#[test]
+fn a_metric_list_replaces_and_drops_what_it_inherits() -> Result<(), String> {
+    let files = sound();
+    let db = Database::load(&files)?;
+    let rows: Vec<_> = db.metrics["more"].iter().map(|(name, metric)| (*name, &*metric.formula)).collect();
+    assert_eq!(rows, [("PerCu", "Waves / cu_count"), ("Waves", "2 * reduce(SQ_WAVES, max)")]);
+    Ok(())
+}
+
+#[test]
+fn faulty_metrics_are_refused() {
+    assert_refused(
+        "metrics/base.txt",
+        &[
+            ("SQ_LAST", "SQ_NONE_sum", "metrics/base.txt:3: Last needs SQ_NONE_sum, which gfx1 lacks"),
+            ("SQ_LAST", "accumulate(SQ_LAST, HIGH_RES)", "metrics/base.txt:3: Last needs accumulate,"),
+            ("Last SQ_LAST", "Last", "metrics/base.txt:3: expected `NAME FORMULA`"),
+            ("Last SQ_LAST", "Waves 1", "metrics/base.txt:3: Waves is defined twice"),
+            ("Last", "New", "metrics/base.txt:3: no line of metric-descriptions.txt is named New"),
+            ("Last", "New", "metric-descriptions.txt:3: no metric is named Last"),
+            ("Last", "New", "metrics/more.txt:2: no inherited metric is named Last"),
+        ],
+    );
+    assert_refused(
+        "events/list.txt",
+        &[("SQ_LAST", "Last", "metrics/base.txt:3: Last already has a meaning")],
+    );
+}
+
+#[test]
+fn a_target_without_products_may_stand_for_its_twins() {
+    let with =
+        |keys| faults(&[("targets.txt", "flagship=big", &format!("flagship=big\ngfx3 like=gfx1 {keys}"))]);
+    assert_eq!(with(""), "");
+    assert!(with("cus-per-sa=8").contains("small is not a product of gfx3"));
 }
 
 #[test]

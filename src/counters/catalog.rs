@@ -113,6 +113,7 @@ impl Catalog {
             ("array_count", "Shader arrays over all XCCs", size.ses() * size.sas_per_se()),
             ("simd_arrays_per_engine", "Shader arrays in one SE", size.sas_per_se()),
             ("cu_per_simd_array", "CUs in one shader array of the full die", target.cus_per_sa.into()),
+            ("gfx_target_version", "The target as a number: 90010 is gfx90a", target.version),
         ];
         let constants = constants
             .map(|(name, about, value)| built_in(name, about, Meaning::Formula(format!("{value}").into())));

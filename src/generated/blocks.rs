@@ -393,6 +393,17 @@ pub(super) static GFX1100_SQ: &[Slot] = &[
     s(l(Gc, 1, 0x39ce), l(Gc, 1, 0x31ce), None, Some(l(Gc, 1, 0x39e0))),
 ];
 
+pub(super) static GFX1100_SQG: &[Slot] = &[
+    s(l(Gc, 1, 0x39d0), l(Gc, 1, 0x31e4), Some(l(Gc, 1, 0x31e5)), Some(l(Gc, 1, 0x39d8))),
+    s(l(Gc, 1, 0x39d1), l(Gc, 1, 0x31e6), Some(l(Gc, 1, 0x31e7)), Some(l(Gc, 1, 0x39d8))),
+    s(l(Gc, 1, 0x39d2), l(Gc, 1, 0x31e8), Some(l(Gc, 1, 0x31e9)), Some(l(Gc, 1, 0x39d8))),
+    s(l(Gc, 1, 0x39d3), l(Gc, 1, 0x31ea), Some(l(Gc, 1, 0x31eb)), Some(l(Gc, 1, 0x39d8))),
+    s(l(Gc, 1, 0x39d4), l(Gc, 1, 0x31ec), Some(l(Gc, 1, 0x31ed)), Some(l(Gc, 1, 0x39d8))),
+    s(l(Gc, 1, 0x39d5), l(Gc, 1, 0x31ee), Some(l(Gc, 1, 0x31ef)), Some(l(Gc, 1, 0x39d8))),
+    s(l(Gc, 1, 0x39d6), l(Gc, 1, 0x31f0), Some(l(Gc, 1, 0x31f1)), Some(l(Gc, 1, 0x39d8))),
+    s(l(Gc, 1, 0x39d7), l(Gc, 1, 0x31f2), Some(l(Gc, 1, 0x31f3)), Some(l(Gc, 1, 0x39d8))),
+];
+
 pub(super) static GFX1100: &[Block] = &[
     Block { name: "CPC", id: 0, pool: 0, scope: Scope::Xcc, instances: 1, reach: Reach::Index, recipe: Recipe::Select,
         counters: 2, slots: GFX900_CPC, select: 0x0, max_event: 1023, perfmon: true, follows_sq: false },
@@ -412,6 +423,8 @@ pub(super) static GFX1100: &[Block] = &[
         counters: 2, slots: GFX900_TA, select: 0x0, max_event: 1023, perfmon: true, follows_sq: true },
     Block { name: "TCP", id: 13, pool: 13, scope: Scope::Sa, instances: 16, reach: Reach::Index, recipe: Recipe::Select,
         counters: 4, slots: GFX900_TCP, select: 0x0, max_event: 1023, perfmon: true, follows_sq: false },
+    Block { name: "TD", id: 14, pool: 14, scope: Scope::Se, instances: 16, reach: Reach::Index, recipe: Recipe::Select,
+        counters: 2, slots: GFX900_TD, select: 0x0, max_event: 1023, perfmon: true, follows_sq: true },
     Block { name: "GCEA", id: 23, pool: 23, scope: Scope::Xcc, instances: 16, reach: Reach::Index, recipe: Recipe::Window,
         counters: 2, slots: GFX1010_GCEA, select: 0x10000000, max_event: 255, perfmon: true, follows_sq: false },
     Block { name: "GL1A", id: 26, pool: 26, scope: Scope::Sa, instances: 4, reach: Reach::Index, recipe: Recipe::Select,
@@ -426,6 +439,8 @@ pub(super) static GFX1100: &[Block] = &[
         counters: 2, slots: GFX1010_GCR, select: 0x0, max_event: 1023, perfmon: true, follows_sq: true },
     Block { name: "GUS", id: 31, pool: 31, scope: Scope::Xcc, instances: 1, reach: Reach::Index, recipe: Recipe::Select,
         counters: 2, slots: GFX1010_GUS, select: 0x10000000, max_event: 255, perfmon: false, follows_sq: false },
+    Block { name: "SQG", id: 53, pool: 53, scope: Scope::Se, instances: 1, reach: Reach::Index, recipe: Recipe::Sq { stages: 85 },
+        counters: 8, slots: GFX1100_SQG, select: 0x0, max_event: 511, perfmon: true, follows_sq: false },
 ];
 
 pub(super) static GFX1150: &[Block] = &[
@@ -447,6 +462,8 @@ pub(super) static GFX1150: &[Block] = &[
         counters: 2, slots: GFX900_TA, select: 0x0, max_event: 1023, perfmon: true, follows_sq: true },
     Block { name: "TCP", id: 13, pool: 13, scope: Scope::Sa, instances: 2, reach: Reach::Index, recipe: Recipe::Select,
         counters: 4, slots: GFX900_TCP, select: 0x0, max_event: 1023, perfmon: true, follows_sq: false },
+    Block { name: "TD", id: 14, pool: 14, scope: Scope::Se, instances: 2, reach: Reach::Index, recipe: Recipe::Select,
+        counters: 2, slots: GFX900_TD, select: 0x0, max_event: 1023, perfmon: true, follows_sq: true },
     Block { name: "GCEA", id: 23, pool: 23, scope: Scope::Xcc, instances: 16, reach: Reach::Index, recipe: Recipe::Window,
         counters: 2, slots: GFX1010_GCEA, select: 0x10000000, max_event: 255, perfmon: true, follows_sq: false },
     Block { name: "GL1A", id: 26, pool: 26, scope: Scope::Sa, instances: 4, reach: Reach::Index, recipe: Recipe::Select,
@@ -461,6 +478,8 @@ pub(super) static GFX1150: &[Block] = &[
         counters: 2, slots: GFX1010_GCR, select: 0x0, max_event: 1023, perfmon: true, follows_sq: true },
     Block { name: "GUS", id: 31, pool: 31, scope: Scope::Xcc, instances: 1, reach: Reach::Index, recipe: Recipe::Select,
         counters: 2, slots: GFX1010_GUS, select: 0x10000000, max_event: 255, perfmon: false, follows_sq: false },
+    Block { name: "SQG", id: 53, pool: 53, scope: Scope::Se, instances: 1, reach: Reach::Index, recipe: Recipe::Sq { stages: 85 },
+        counters: 8, slots: GFX1100_SQG, select: 0x0, max_event: 511, perfmon: true, follows_sq: false },
 ];
 
 pub(super) static GFX1200_CONTROL: Control = Control {
@@ -597,17 +616,6 @@ pub(super) static GFX1200_GRBMH: &[Slot] = &[
     s(l(Gc, 1, 0x38f9), l(Gc, 1, 0x30fc), Some(l(Gc, 1, 0x30fd)), None),
 ];
 
-pub(super) static GFX1200_SQG: &[Slot] = &[
-    s(l(Gc, 1, 0x39d0), l(Gc, 1, 0x31e4), Some(l(Gc, 1, 0x31e5)), Some(l(Gc, 1, 0x39d8))),
-    s(l(Gc, 1, 0x39d1), l(Gc, 1, 0x31e6), Some(l(Gc, 1, 0x31e7)), Some(l(Gc, 1, 0x39d8))),
-    s(l(Gc, 1, 0x39d2), l(Gc, 1, 0x31e8), Some(l(Gc, 1, 0x31e9)), Some(l(Gc, 1, 0x39d8))),
-    s(l(Gc, 1, 0x39d3), l(Gc, 1, 0x31ea), Some(l(Gc, 1, 0x31eb)), Some(l(Gc, 1, 0x39d8))),
-    s(l(Gc, 1, 0x39d4), l(Gc, 1, 0x31ec), Some(l(Gc, 1, 0x31ed)), Some(l(Gc, 1, 0x39d8))),
-    s(l(Gc, 1, 0x39d5), l(Gc, 1, 0x31ee), Some(l(Gc, 1, 0x31ef)), Some(l(Gc, 1, 0x39d8))),
-    s(l(Gc, 1, 0x39d6), l(Gc, 1, 0x31f0), Some(l(Gc, 1, 0x31f1)), Some(l(Gc, 1, 0x39d8))),
-    s(l(Gc, 1, 0x39d7), l(Gc, 1, 0x31f2), Some(l(Gc, 1, 0x31f3)), Some(l(Gc, 1, 0x39d8))),
-];
-
 pub(super) static GFX1200: &[Block] = &[
     Block { name: "CPC", id: 0, pool: 0, scope: Scope::Xcc, instances: 1, reach: Reach::Index, recipe: Recipe::Select,
         counters: 2, slots: GFX900_CPC, select: 0x0, max_event: 1023, perfmon: true, follows_sq: false },
@@ -662,7 +670,7 @@ pub(super) static GFX1200: &[Block] = &[
     Block { name: "GRBMH", id: 52, pool: 52, scope: Scope::Se, instances: 1, reach: Reach::Index, recipe: Recipe::Select,
         counters: 2, slots: GFX1200_GRBMH, select: 0x0, max_event: 1023, perfmon: true, follows_sq: false },
     Block { name: "SQG", id: 53, pool: 53, scope: Scope::Se, instances: 1, reach: Reach::Index, recipe: Recipe::Sq { stages: 85 },
-        counters: 8, slots: GFX1200_SQG, select: 0x0, max_event: 511, perfmon: true, follows_sq: false },
+        counters: 8, slots: GFX1100_SQG, select: 0x0, max_event: 511, perfmon: true, follows_sq: false },
 ];
 
 pub(super) static GFX1201: &[Block] = &[
@@ -719,7 +727,7 @@ pub(super) static GFX1201: &[Block] = &[
     Block { name: "GRBMH", id: 52, pool: 52, scope: Scope::Se, instances: 1, reach: Reach::Index, recipe: Recipe::Select,
         counters: 2, slots: GFX1200_GRBMH, select: 0x0, max_event: 1023, perfmon: true, follows_sq: false },
     Block { name: "SQG", id: 53, pool: 53, scope: Scope::Se, instances: 1, reach: Reach::Index, recipe: Recipe::Sq { stages: 85 },
-        counters: 8, slots: GFX1200_SQG, select: 0x0, max_event: 511, perfmon: true, follows_sq: false },
+        counters: 8, slots: GFX1100_SQG, select: 0x0, max_event: 511, perfmon: true, follows_sq: false },
 ];
 
 pub(super) static GFX1250_CONTROL: Control = Control {
@@ -958,7 +966,7 @@ pub(super) static GFX1250: &[Block] = &[
     Block { name: "GRBMH", id: 52, pool: 52, scope: Scope::Se, instances: 1, reach: Reach::Index, recipe: Recipe::Select,
         counters: 2, slots: GFX1250_GRBMH, select: 0x0, max_event: 63, perfmon: true, follows_sq: false },
     Block { name: "SQG", id: 53, pool: 53, scope: Scope::Se, instances: 1, reach: Reach::Index, recipe: Recipe::Sq { stages: 85 },
-        counters: 8, slots: GFX1200_SQG, select: 0x0, max_event: 511, perfmon: true, follows_sq: false },
+        counters: 8, slots: GFX1100_SQG, select: 0x0, max_event: 511, perfmon: true, follows_sq: false },
     Block { name: "GLARBA", id: 54, pool: 54, scope: Scope::Xcc, instances: 2, reach: Reach::SplitIndex, recipe: Recipe::Select,
         counters: 4, slots: GFX1250_GLARBA, select: 0x0, max_event: 1023, perfmon: true, follows_sq: true },
     Block { name: "GLARBC", id: 55, pool: 55, scope: Scope::Xcc, instances: 24, reach: Reach::SplitIndex, recipe: Recipe::Select,

@@ -5,6 +5,8 @@ mod blocks;
 #[rustfmt::skip]
 mod events;
 #[rustfmt::skip]
+mod metrics;
+#[rustfmt::skip]
 mod opcodes;
 #[rustfmt::skip]
 pub(crate) mod registers;

@@ -65,6 +65,8 @@ pub(crate) struct Loc {
 #[derive(Debug)]
 pub(crate) struct Target {
     pub name: &'static str,
+    /// KFD's `gfx_target_version`.
+    pub version: u32,
     pub generation: Generation,
     pub registers: &'static RegisterSet,
     pub bases: &'static Bases,

@@ -118,6 +118,12 @@ fn pmc_names_give_the_recorded_events() {
             let device = devices.get(&case["device"])?;
             let mut names: Vec<&str> = list(&case["counters"]).iter().map(string).collect();
             names.dedup();
+            // Recordings for gfx115x borrow gfx11's names, and AMD's own list for it lacks this one.
+            if device.gpu.target().starts_with("gfx115") && names.contains(&"TA_BUFFER_LOAD_WAVEFRONTS") {
+                let refusal = Profile::new(&device.gpu, names).err().map(|error| error.kind());
+                same("the refusal", refusal, Some(ErrorKind::UnknownName))?;
+                return Ok(vec!["a name that gfx115x lacks"]);
+            }
             let (mut expected, mut rules) = (events(case)?, Vec::new());
             let recorded = expected.len();
             expected.retain(|event| {

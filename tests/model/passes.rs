@@ -159,10 +159,10 @@ fn the_largest_event_fits_linuxs_select_field_in_every_slot() {
         ("GRBMH", "gfx1200", "gfx1201", 2),
         ("RLC", "gfx1200", "gfx1201", 2),
         // Only in its fifth and sixth counters.
-        ("SPI", "gfx900", "gfx950", 9),
-        ("TA", "gfx1010", "gfx950", 8),
-        ("TCP", "gfx940", "gfx950", 4),
-        ("TD", "gfx940", "gfx950", 4),
+        ("SPI", "gfx900", "gfx950", 7),
+        ("TA", "gfx1010", "gfx950", 6),
+        ("TCP", "gfx942", "gfx950", 2),
+        ("TD", "gfx942", "gfx950", 2),
     ];
     assert_eq!(wider.collect::<Vec<_>>(), known);
 }

@@ -1,0 +1,108 @@
+//! Lists of built-in metrics. The library parses their formulas; only the names are checked here.
+
+use std::collections::BTreeMap;
+
+use crate::events;
+use crate::text::{self, Faults, Files, Origin, identifier, lookup};
+
+/// The constants that `Catalog::new` adds.
+const CONSTANTS: &[&str] = &[
+    "cu_count",
+    "num_xcc",
+    "array_count",
+    "simd_arrays_per_engine",
+    "cu_per_simd_array",
+    "gfx_target_version",
+];
+const REDUCTIONS: &[&str] = &["sum", "avr", "min", "max"];
+const ACCUMULATION: &[&str] = &["accumulate", "LOW_RES", "HIGH_RES"];
+
+pub struct Metric<'a> {
+    pub origin: Origin<'a>,
+    pub formula: String,
+    pub description: String,
+}
+
+pub type List<'a> = BTreeMap<&'a str, Metric<'a>>;
+
+pub fn lists<'a>(files: &'a Files, faults: &mut Faults<'a>) -> BTreeMap<&'a str, List<'a>> {
+    let folder = text::folder(files, "metrics", faults);
+    let mut descriptions = BTreeMap::new();
+    for line in text::lines(files, "metric-descriptions.txt", faults) {
+        if !folder.values().flatten().any(|metric| metric.head == line.head) {
+            faults.add(line.origin, format!("no metric is named {}", line.head));
+        }
+        faults.define(line.origin, &mut descriptions, line.head, line.rest.join(" "));
+    }
+    let mut lists = BTreeMap::new();
+    for &name in folder.keys() {
+        let mut list = List::new();
+        for line in text::inherited(&folder, name, faults) {
+            faults.keep(line.origin, apply(line, &mut list, &descriptions));
+        }
+        lists.insert(name, list);
+    }
+    lists
+}
+
+fn apply<'a>(
+    line: &text::Line<'a>,
+    list: &mut List<'a>,
+    descriptions: &BTreeMap<&str, String>,
+) -> Result<(), String> {
+    if line.rest.is_empty() {
+        return Err("expected `NAME FORMULA` or `without NAME...`".into());
+    }
+    if line.head == "without" {
+        return line.rest.iter().try_for_each(|name| {
+            list.remove(name).map(drop).ok_or_else(|| format!("no inherited metric is named {name}"))
+        });
+    }
+    let name = identifier(line.head)?;
+    let description = lookup(descriptions, "line of metric-descriptions.txt", name)?.clone();
+    match list.insert(name, Metric { origin: line.origin, formula: line.rest.join(" "), description }) {
+        Some(earlier) if earlier.origin.file == line.origin.file => Err(format!("{name} is defined twice")),
+        _ => Ok(()),
+    }
+}
+
+/// Checks that every name in a formula means something on the target.
+pub fn check<'a>(
+    list: &List<'a>,
+    target: &str,
+    events: Option<&events::List<'a>>,
+    accumulates: bool,
+    faults: &mut Faults<'a>,
+) {
+    let is_given =
+        |name: &str| CONSTANTS.contains(&name) || events.is_some_and(|list| list.contains_key(name));
+    let is_defined = |name: &str| is_given(name) || list.contains_key(name);
+    let is_known = |word: &str| {
+        is_defined(word)
+            || word.rsplit_once('_').is_some_and(|(base, end)| REDUCTIONS.contains(&end) && is_defined(base))
+            || word == "reduce"
+            || REDUCTIONS.contains(&word)
+            || accumulates && ACCUMULATION.contains(&word)
+    };
+    for (name, metric) in list {
+        if is_given(name) {
+            faults.add(metric.origin, format!("{name} already has a meaning on {target}"));
+        }
+        let words = metric.formula.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        for word in words.filter(|word| identifier(word).is_ok() && !is_known(word)) {
+            faults.add(metric.origin, format!("{name} needs {word}, which {target} lacks"));
+        }
+    }
+}
+
+/// KFD's `gfx_target_version`: gfx90a is 9.0.10, and so 90010.
+pub fn target_version(target: &str) -> Result<u32, String> {
+    let read = || {
+        let digits = target.strip_prefix("gfx")?;
+        let (major, rest) = digits.split_at_checked(digits.len().saturating_sub(2))?;
+        let major: u8 = if major.is_empty() { 0 } else { major.parse().ok()? };
+        let rest = u32::from_str_radix(rest, 16).ok()?;
+        Some(u32::from(major) * 10_000 + rest / 16 * 100 + rest % 16)
+    };
+    read().ok_or_else(|| format!("{target} is not gfx followed by a version, as in gfx90a"))
+}
