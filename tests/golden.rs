@@ -75,3 +75,23 @@ fn each_generation_keeps_its_dwords() -> Result<()> {
     }
     Ok(())
 }
+
+/// WGP 8 of SA 1 does not exist, and reading it can hang the GPU.
+#[test]
+fn gfx1250_reads_nine_and_eight_wgps() -> Result<()> {
+    let gpu = Gpu::with_topology("gfx1250", "1,1,17,2".parse()?)?;
+    let (profile, mut read) = (Profile::new(&gpu, ["SQ:4", "TCP[1]:9"])?, CmdBuffer::new());
+    let pass = &profile.passes()[0];
+    pass.append(&mut read, Phase::Read, MEMORY)?;
+    let indexes = read.dwords().windows(3).filter(|packet| packet[..2] == [0xC001_7900, 0x200]);
+    let steered = indexes.map(|packet| packet[2]).filter(|&index| index != 0xE000_0000);
+    let wgps = || (0..9).map(|wgp| wgp << 2).chain((0..8).map(|wgp| 1 << 8 | wgp << 2));
+    assert!(steered.eq(wgps().chain(wgps().map(|index| index | 1))));
+    let mut start = CmdBuffer::new();
+    pass.append(&mut start, Phase::Start, MEMORY)?;
+    insta::assert_snapshot!(
+        "gfx1250_wgps",
+        format!("# Start\n{}# Read\n{}", start.debug_trace(), read.debug_trace())
+    );
+    Ok(())
+}

@@ -29,12 +29,14 @@ fn an_impossible_topology_is_refused() {
         "8,32,304,0",
         "8,32,304,3",
         "1,4,304,1",
+        "8,32,304,2",
         "1,4294967295,4294967295,2",
     ];
     let cases = on_gfx942
         .map(|topology| ("gfx942", topology))
         .into_iter()
-        .chain([("gfx90a", "2,16,208,1"), ("gfx1100", "1,6,95,2")]);
+        .chain([("gfx90a", "2,16,208,1"), ("gfx90a", "1,8,104,2"), ("gfx1100", "1,6,95,2")])
+        .chain(["8,16,280,2", "8,16,256,1"].map(|topology| ("gfx1250", topology)));
     for (target, topology) in cases {
         let error = Gpu::with_topology(target, topology.parse().unwrap()).unwrap_err();
         assert!(
@@ -88,5 +90,141 @@ fn bind_refuses_before_it_writes() -> Result<()> {
         assert!(pass.bind(&mut commands, GpuAddr::new(commands_at), GpuAddr::new(results_at)).is_err());
         assert!(commands.iter().all(|&dword| dword == 7));
     }
+    Ok(())
+}
+
+#[test]
+fn a_title_names_its_product() -> Result<()> {
+    let shortened = [
+        ("Instinct MI300X", "mi300x"),
+        ("AMD Instinct MI300A", "mi300a"),
+        ("instinct mi250", "mi250"),
+        ("Radeon 8060S", "radeon8060s"),
+    ];
+    for (title, name) in Product::all().map(|product| (product.title(), product.name())).chain(shortened) {
+        assert_eq!(Gpu::new(title)?.product().map(Product::name), Some(name), "{title}");
+    }
+    Ok(())
+}
+
+#[test]
+fn an_unlikely_cu_count_gets_a_note() -> Result<()> {
+    let noted = |target, topology| {
+        Gpu::with_topology(target, topology).map(|gpu| gpu.notes().concat().contains("totals"))
+    };
+    let unlikely = [
+        ("gfx942", "8,32,38,1"),
+        ("gfx942", "2,10,160,1"),
+        ("gfx1100", "1,3,96,2"),
+        ("gfx1250", "8,16,32,2"),
+    ];
+    for (target, topology) in unlikely {
+        assert!(noted(target, topology.parse()?)?, "{target} {topology}");
+    }
+    for product in Product::all() {
+        assert!(!noted(product.target(), product.topology())?, "{product:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn bases_that_no_packet_reaches_are_refused() -> Result<()> {
+    let cases: [(_, &[u32]); 4] = [
+        (Ip::Gc, &[0xA000, 0x1260]),
+        (Ip::Gc, &[0x1260, 0xA000 * 4]),
+        (Ip::Gc, &[u32::MAX]),
+        (Ip::Aigc, &[0, 0x8000_0000]),
+    ];
+    for (ip, bases) in cases {
+        let error = Gpu::new("gfx1250")?.with_bases(ip, bases).unwrap_err().to_string();
+        assert!(error.contains(&format!("the register bases {bases:x?}")), "{error}");
+    }
+    Ok(())
+}
+
+#[test]
+fn an_aid_register_comes_with_a_die() -> Result<()> {
+    let gpu = Gpu::new("gfx1250")?;
+    assert_eq!(gpu.register("AID_PERFMON_CNTL")?.chiplet(), Some(Chiplet::aid(0)?));
+    assert_eq!(gpu.register("CP_PERFMON_CNTL")?.chiplet(), None);
+    Ok(())
+}
+
+fn bitmap(rows: &[[u32; 4]]) -> [[u32; 4]; 4] {
+    std::array::from_fn(|row| rows.get(row).copied().unwrap_or_default())
+}
+
+#[test]
+fn a_bitmap_that_contradicts_the_topology_is_refused() -> Result<()> {
+    let cases: [(_, &[[u32; 4]], _); 7] = [
+        ("radeon8050s", &[[0xFF, 0xFF, 0, 0], [0xFF, 0x3F, 0, 0]], "30 CUs where an XCC has 32"),
+        ("radeon8050s", &[[0xFF, 0xFF, 0xFF, 0xFF]], "no SE 4, SA 0"),
+        ("radeon8050s", &[[0xFF, 0xFF, 0, 0], [0xFF, 0x17F, 0, 0]], "[1][1]: 0x17f has half of WGP 3"),
+        ("radeon860m", &[[0xF, 0xF, 0, 0]], "no SE 0, SA 1"),
+        ("mi300x", &[[0x1_01FF, 0, 0, 0]], "bits up to 15"),
+        ("gfx1250", &[[0xFF, 0x1FE, 0, 0], [0xFF, 0xFF, 0, 0]], "bits up to 7"),
+        ("gfx1250", &[[0xFFFF, 0xFFFF, 0, 0]], "bits up to 8"),
+    ];
+    for (name, rows, words) in cases {
+        let error = Gpu::new(name)?.with_cu_bitmap(bitmap(rows)).unwrap_err();
+        assert!(error.kind() == ErrorKind::InvalidArgument && error.to_string().contains(words), "{error}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_bitmap_is_needed_where_wgps_are_fused_off() -> Result<()> {
+    let cases = [
+        ("gfx1100", "1,6,96,2", false),
+        ("gfx1100", "1,6,84,2", true),
+        ("gfx1100", "1,6,72,2", true),
+        ("gfx1100", "1,6,98,2", true),
+        ("gfx1030", "1,4,72,2", true),
+        ("gfx942", "8,32,304,1", false),
+        ("gfx1250", "8,16,272,2", false),
+        ("gfx1250", "8,16,256,2", true),
+    ];
+    for (target, topology, needed) in cases {
+        let gpu = Gpu::with_topology(target, topology.parse()?)?;
+        assert_eq!(gpu.needs_cu_bitmap(), needed, "{gpu}");
+        assert_eq!(gpu.with_cu_bitmap([[0; 4]; 4])?.needs_cu_bitmap(), needed);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_bitmap_changes_no_stream_before_gfx11() -> Result<()> {
+    let cases = [
+        // gfx_v9_0.c keeps SEs 4 to 7 in the second column.
+        ("mi210", [[0x3FFE, 0x1FFF, 0, 0]; 4], ["SQ:4", "TA:15", "TCP:3"]),
+        (
+            "mi300x",
+            bitmap(&[[0x3FF, 0, 0, 0], [0x3FE, 0, 0, 0], [0x3FF, 0, 0, 0], [0x2FF, 0, 0, 0]]),
+            ["SQ:4", "TA:15", "TCP:3"],
+        ),
+        ("rx6800xt", [[0x3FF, 0x33F, 0, 0]; 4], ["SQ:4", "TA:15", "GL1C:2"]),
+    ];
+    for (name, bitmap, counters) in cases {
+        let [plain, told] = [Gpu::new(name)?, Gpu::new(name)?.with_cu_bitmap(bitmap)?].map(|gpu| {
+            let pass = Profile::new(&gpu, counters).unwrap().passes()[0].clone();
+            let mut commands = vec![0; pass.command_bytes() / 4];
+            pass.bind(&mut commands, GpuAddr::new(1 << 32), GpuAddr::new(0x1000)).unwrap();
+            (commands, pass.samples().collect::<Vec<_>>())
+        });
+        assert!(plain == told, "{name}");
+    }
+    Ok(())
+}
+
+#[test]
+fn usage_gives_each_blocks_fullest_instance() -> Result<()> {
+    let usage = |gpu, names: &[&str]| -> Result<Vec<_>> {
+        let profile = Profile::new(&Gpu::new(gpu)?, names)?;
+        Ok(profile.passes()[0].usage().map(|usage| (usage.block(), usage.used(), usage.slots())).collect())
+    };
+    let names = ["TCC[3]:17", "TCC:2", "TCC[4]:5", "accumulate(SQ:5,HIGH_RES)", "SQ_CS:4"];
+    assert_eq!(usage("mi300x", &names)?, [("SQ", 3, 8), ("TCC", 2, 4)]);
+    // gfx10 needs a GRBM counter in every pass.
+    assert_eq!(usage("gfx1030", &["SPI:1"])?, [("GRBM", 1, 2), ("SPI", 1, 6)]);
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! The model, and our counter streams run on it.
 
 mod counting;
+mod harvest;
+mod options;
 mod passes;
 mod planted;
 mod processor;

@@ -8,6 +8,11 @@ const BLOCKS: &str = "CPC CPF GDS GRBM GRBM_SE SPI SQ SQ_CS SX TA TCA TCC TCP TD
     GL2A GL2C GCR GUS CPG RLC CHA CHC GC_CANE GC_FFBM GC_L2TLB GC_UTCL1 GC_UTCL2 GC_VML2 GC_VML2_SPM GCEA_SE GRBMH SQG \
     GLARBA GLARBC GRBMA GC_NHTTLB";
 
+/// Blocks whose registers are not named `BLOCK_PERFCOUNTERn_LO` everywhere. Their selects are left to
+/// tests/model/passes.rs, which counts on every slot of every block but GUS.
+const IRREGULAR: &str = "GRBM_SE MCVML2 ATC ATCL2 GCEA RPB SDMA GUS GC_FFBM GC_L2TLB GC_UTCL1 GC_UTCL2 GC_VML2 \
+    GC_VML2_SPM GCEA_SE GC_NHTTLB";
+
 /// A product, and as many of some random events as fit it. Their ids differ, to tell them apart.
 fn request() -> impl Strategy<Value = (Gpu, Vec<Event>)> {
     let blocks: Vec<&str> = BLOCKS.split_whitespace().collect();
@@ -86,7 +91,7 @@ fn check_sources(gpu: &Gpu, pass: &Pass) {
         }
     }
     let mut sources = BTreeMap::new();
-    let mut registers = BTreeMap::new();
+    let (mut registers, mut sole) = (BTreeMap::new(), BTreeMap::new());
     for sample in pass.samples() {
         let (event, unit) = (pass.events()[sample.event()], sample.unit());
         let source @ (mask, index, window, reg) = last[&(sample.offset() as u64)];
@@ -104,14 +109,29 @@ fn check_sources(gpu: &Gpu, pass: &Pass) {
             (reg >> 32 == 1).then_some(reg >> 30 & 3)
         };
         assert_eq!(get(Dimension::Aid).map(u64::from), aid, "{event} at {unit}");
+        let field =
+            |shift: u32, broadcast: u32| (index >> broadcast & 1 == 0).then_some(index >> shift & 0xFF);
         if get(Dimension::Se).is_some() {
-            let field =
-                |shift: u32, broadcast: u32| (index >> broadcast & 1 == 0).then_some(index >> shift & 0xFF);
-            let instance = get(Dimension::Wgp).unwrap_or(0) << 2 | event.instance();
             assert_eq!(
-                (field(16, 31), field(8, 29), index & 0xFF),
-                (get(Dimension::Se), get(Dimension::Sa), instance)
+                (field(16, 31), field(8, 29)),
+                (get(Dimension::Se), get(Dimension::Sa)),
+                "{event} at {unit}"
             );
+        }
+        // On gfx9.4 an AID's instance is told by the address bits, which were checked above.
+        if aid.is_none() || aid_index_reg.is_some() {
+            let instance = match (event.block(), event.instance()) {
+                ("GLARBA", instance) => instance << 4,
+                ("GLARBC", instance) => ((instance / 12) << 4) | (instance % 12),
+                (_, instance) => get(Dimension::Wgp).unwrap_or(0) << 2 | instance,
+            };
+            let is_sole = *sole
+                .entry(event.block())
+                .or_insert_with(|| Pass::new(gpu, &[event.with_instance(1)]).is_err());
+            // A block that a die has once needs no index, and gfx1250's windows are read without one.
+            if !is_sole || get(Dimension::Se).is_some() {
+                assert_eq!(field(0, 30).or(is_sole.then_some(0)), Some(instance), "{event} at {unit}");
+            }
         }
         let counter = (reg & 0x3FFF_FFFF, window);
         assert_eq!(
@@ -126,16 +146,19 @@ fn check_sources(gpu: &Gpu, pass: &Pass) {
     let writes: Vec<_> = packets(&start).into_iter().filter_map(|(_, packet)| write(packet)).collect();
     for (&event, &(low, _)) in &registers {
         let event = pass.events()[event];
+        let block = if event.block() == "SQ_CS" { "SQ" } else { event.block() };
         let named = |slot: u32, end| {
-            gpu.register(&format!("{}_PERFCOUNTER{slot}_{end}", event.block()))
-                .ok()
-                .map(|reg| u64::from(reg.address()))
+            gpu.register(&format!("{block}_PERFCOUNTER{slot}_{end}")).ok().map(|reg| u64::from(reg.address()))
         };
         let Some(slot) = (0..).map_while(|slot| named(slot, "LO")).position(|reg| reg == low) else {
+            assert!(
+                IRREGULAR.split_whitespace().any(|name| name == block),
+                "{event} on {gpu} reads {low:#x}"
+            );
             continue;
         };
         let slot = slot as u32;
-        let paired = event.block() == "SQ" && gpu.generation() >= Generation::Gfx11;
+        let paired = block == "SQ" && gpu.generation() >= Generation::Gfx11;
         let select = named(if paired { 2 * slot } else { slot }, "SELECT").unwrap();
         assert!(
             writes.iter().any(|&(reg, value)| reg & 0x3FFF_FFFF == select && value & 0xFF == event.id()),
