@@ -32,6 +32,7 @@ mod op;
 mod packet;
 mod pmc;
 mod reg;
+pub mod sqtt;
 mod tables;
 #[cfg(feature = "files")]
 mod text;

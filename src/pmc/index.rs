@@ -9,6 +9,11 @@ const ALL_INSTANCES: u32 = 1 << 30;
 const ALL_SES: u32 = 1 << 31;
 pub(crate) const BROADCAST: u32 = ALL_SES | ALL_INSTANCES | ALL_SAS;
 
+/// The index for a unit that an SE has once, such as thread trace's.
+pub(crate) fn for_se(se: u32) -> u32 {
+    se << 16 | ALL_INSTANCES
+}
+
 /// The index under which a counter is armed in all units at once.
 #[inline]
 pub(super) fn for_arming(counter: &Counter) -> u32 {

@@ -10,4 +10,5 @@ mod expected;
 mod on_model;
 mod packets;
 mod pmc;
+mod sqtt;
 mod vectors;

@@ -1,0 +1,212 @@
+//! Every case of sqtt.jsonl.
+
+use crate::vectors::*;
+use pm4::sqtt::{BoundTrace, Marker, Trace, TraceOptions, TraceVmids};
+use pm4::{CmdBuffer, GpuAddr};
+use serde_json::Value;
+
+const WAIT_REG_MEM: u32 = 0xC005_3C00;
+/// What AMD's library allocates for the control buffer beyond its records.
+const CONTROL_SLACK: u64 = 256;
+
+fn cases_of(kind: &str, check: impl Fn(&Device<'_>, &Value) -> Outcome) {
+    let devices = Devices::load();
+    each_case("sqtt.jsonl", |case| case["kind"] == kind, |case| check(&devices.get(&case["device"])?, case));
+}
+
+fn buffer<'a>(case: &'a Value, purpose: &str) -> &'a Value {
+    list(&case["buffers"]).iter().find(|buffer| buffer["purpose"] == purpose).unwrap()
+}
+
+fn options(case: &Value) -> TraceOptions {
+    let mut options = TraceOptions::new().lenient();
+    if case["api"] == "v1" {
+        options = options.without_timestamps();
+        if case.get("buffers").is_some() {
+            options = options.with_buffer_bytes(number(&buffer(case, "data")["bytes"]));
+        }
+    }
+    for (name, value) in case["params"].as_object().unwrap() {
+        options = match name.as_str() {
+            "se_mask" => options.with_se_mask(number(value)),
+            "target_cu" => options.with_target_cu(dword(value)),
+            "simd_select" => options.with_simd_mask(dword(value)),
+            "buffer_size" => options.with_buffer_bytes(number(value)),
+            "occupancy_mode" if number(value) != 0 => options.occupancy_only(),
+            "rt_timestamp" if number(value) == 2 => options.without_timestamps(),
+            "concurrent" if number(value) != 0 => options.without_barriers(),
+            "occupancy_mode" | "rt_timestamp" | "concurrent" => options,
+            "perfcounter_ctrl" => options.with_counter_period(dword(value)),
+            "perfcounter_mask" => options.with_counter_cu_mask(dword(value)),
+            "perfcounters" => list(value).iter().fold(options, |options, row| {
+                options.with_counter(dword(&row["event"]), dword(&row["simd_mask"]))
+            }),
+            "mask" => options.with_raw_mask(dword(value)),
+            "token_mask" => options.with_token_mask(dword(value)),
+            "token_mask2" => options.with_instruction_mask(dword(value)),
+            "vm_id_mask" => options.with_vmids(
+                [TraceVmids::Own, TraceVmids::All, TraceVmids::OwnInDetail][number(value) as usize],
+            ),
+            _ => panic!("unknown parameter {name}"),
+        };
+    }
+    options
+}
+
+/// AMD's stream, rewritten by the rules of docs/compatibility.md.
+pub fn expected_stream(device: &Device<'_>, case: &Value, name: &str, rules: &mut Verdict) -> Vec<u32> {
+    let mut packets = split(&dwords(&case[name]));
+    for packet in &mut packets {
+        if packet[0] == WAIT_REG_MEM && marked(case, "busy_wait") {
+            // Until BUSY of SQ_THREAD_TRACE_STATUS equals 0.
+            *packet = vec![WAIT_REG_MEM, 3, 0xC33A, 0, 0, 1 << 30, 4];
+            rules.push("busy_wait");
+        }
+        if packet[0] >> 8 & 0xFF == 0x58 {
+            let ranges =
+                [("control", 32 * device.number("se_num")), ("data", number(&buffer(case, "data")["bytes"]))];
+            let ranges = ranges.map(|(purpose, bytes)| (number(&buffer(case, purpose)["addr"]), bytes));
+            let (addr, bytes) = ranges.into_iter().find(|(addr, _)| (addr >> 8) as u32 == packet[4]).unwrap();
+            let lines = (addr % 256 + bytes).div_ceil(256) as u32;
+            rules.extend((std::mem::replace(&mut packet[2], lines) != lines).then_some("flush size"));
+        }
+    }
+    rules.sort_unstable();
+    rules.dedup();
+    packets.concat()
+}
+
+#[test]
+#[ignore = "needs PM4_VECTORS"]
+fn sqtt_traces_match_aqlprofile() {
+    cases_of("trace", |device, case| {
+        let trace = Trace::new(&device.gpu, &options(case))?;
+        let (at, bytes) = (
+            |purpose| address(&buffer(case, purpose)["addr"]),
+            |purpose| number(&buffer(case, purpose)["bytes"]),
+        );
+        same("the data buffer's size", trace.buffer_bytes(), bytes("data"))?;
+        let v2 = case["api"] == "v2";
+        same(
+            "the control buffer's size",
+            trace.control_bytes() as u64 + if v2 { CONTROL_SLACK } else { 0 },
+            bytes("control"),
+        )?;
+        if v2 {
+            same("the command buffer's size", trace.command_bytes() as u64, bytes("commands"))?;
+        }
+        // In version 1 the streams follow the control records, inside a buffer of the caller's.
+        let aql = |name: &str| dwords(&case["aql"][name]);
+        let commands_at = GpuAddr::new(u64::from(aql("start")[3]) << 32 | u64::from(aql("start")[2]));
+        let mut commands = vec![0; trace.command_bytes() / 4];
+        let bound = trace.bind(&mut commands, commands_at, at("control"), &[at("data")]);
+        // The recorded addresses are made up, and a buffer of gigabytes can cover another.
+        let data = at("data").get()..at("data").get() + bytes("data");
+        if data.contains(&commands_at.get()) || data.contains(&at("control").get()) {
+            same("the refusal", bound.is_err_and(|error| error.to_string().contains("overlaps")), true)?;
+            return Ok(vec!["refused: the recorded buffers overlap"]);
+        }
+        let (bound, mut rules) = (bound?, Vec::new());
+        for (name, packet) in [("start", bound.start()), ("stop", bound.stop())] {
+            let first = (packet.stream_addr().get() - commands_at.get()) as usize / 4;
+            same_stream(
+                name,
+                &commands[first..][..packet.stream_len()],
+                &expected_stream(device, case, name, &mut rules),
+            )?;
+            same(name, &packet.dwords()[..], &aql(name))?;
+        }
+        if let Some(readback) = case.get("readback") {
+            rules.extend(check_readback(case, readback, &bound)?);
+        }
+        Ok(rules)
+    });
+}
+
+fn check_readback(case: &Value, readback: &Value, bound: &BoundTrace) -> Outcome {
+    let control: Vec<u32> =
+        list(&readback["control"]).iter().flat_map(|record| [dwords(record), vec![0; 5]].concat()).collect();
+    let recorded = list(&readback["chunks"]);
+    let chunks = match bound.read(&control) {
+        Ok(chunks) => chunks,
+        // AMD's library cuts such a chunk to its window, and calls the buffer full.
+        Err(error) => {
+            same(
+                &error.to_string(),
+                error.to_string().contains("write pointer") && readback["status"] != "0x0",
+                true,
+            )?;
+            return Ok(vec!["write pointer beyond the buffer"]);
+        }
+    };
+    same("the chunks", chunks.len(), recorded.len())?;
+    for (chunk, recorded) in chunks.iter().zip(recorded) {
+        let mut header = dwords(&recorded["header"]);
+        if marked(case, "header_simd") {
+            header[0] = header[0] & !0xF_0000 | (dword(&case["params"]["simd_select"]) & 0xF) << 16;
+        }
+        let header: Vec<u8> = header.into_iter().flat_map(u32::to_le_bytes).collect();
+        same(
+            "a chunk",
+            (chunk.se(), chunk.addr(), chunk.bytes(), chunk.header().map_or(vec![], Vec::from)),
+            (dword(&recorded["se"]), address(&recorded["addr"]), number(&recorded["bytes"]), header),
+        )?;
+    }
+    let status = match (
+        chunks.iter().any(|chunk| chunk.has_translation_error()),
+        chunks.iter().any(|chunk| chunk.is_full()),
+    ) {
+        (true, _) => "0x1016",
+        (false, true) => "0x1008",
+        (false, false) => "0x0",
+    };
+    same("the status", status, string(&readback["status"]))?;
+    Ok(Vec::from_iter(marked(case, "header_simd").then_some("header_simd")))
+}
+
+#[test]
+#[ignore = "needs PM4_VECTORS"]
+fn sqtt_markers_match_aqlprofile() {
+    cases_of("marker", |device, case| {
+        let object = &case["code_object"];
+        let id = number(&object["id"]);
+        let marker = if object["unload"] == true {
+            Marker::unload(id)
+        } else {
+            Marker::load(id, address(&object["addr"]), number(&object["bytes"]))
+        };
+        let mut buf = CmdBuffer::new();
+        (if object["from_start"] == true { marker.before_start() } else { marker })
+            .append(&device.gpu, &mut buf)?;
+        same_stream("the marker", buf.dwords(), &dwords(&case["dwords"]))?;
+        same("the size", buf.byte_len() as u64, number(&case["cmd_bytes"]))?;
+        let packet = device.gpu.builder().aql_packet(address(&case["cmd_addr"]), buf.byte_len())?;
+        same("the packet", &packet.dwords()[..], &dwords(&case["aql"]))?;
+        Ok(vec![])
+    });
+}
+
+#[test]
+#[ignore = "needs PM4_VECTORS"]
+fn sqtt_refusals_match_aqlprofile() {
+    cases_of("refused", |device, case| {
+        let version_1_only = ["mask", "token_mask", "token_mask2", "vm_id_mask", "concurrent"];
+        if case["api"] != "v1" && version_1_only.iter().any(|name| case["params"].get(name).is_some()) {
+            // The Rust API has the options of both versions, so this refusal is the C library's to make.
+            same("the status", string(&case["status"]), "0x1001")?;
+            return Ok(vec!["not run: a parameter that only version 2 of the C API refuses"]);
+        }
+        let kind = Trace::new(&device.gpu, &options(case)).err().map(|error| error.kind());
+        let too_many_counters = case["status"] == "0x1001";
+        same(
+            "the refusal",
+            kind,
+            Some(if too_many_counters {
+                pm4::ErrorKind::DoesNotFit
+            } else {
+                pm4::ErrorKind::InvalidArgument
+            }),
+        )?;
+        Ok(vec![])
+    });
+}
