@@ -52,6 +52,7 @@ fn the_way_a_file_is_written_changes_nothing() {
         "\"pmc: SQ_WAVES, GRBM_COUNT\",,\n,,\n\u{feff}pmc: 'TCC_HIT[3]'\n",
         "jobs:\n  - pmc:\n    - SQ_WAVES\n    - GRBM_COUNT\n  - pmc: ['TCC_HIT[3]']\n",
         "\u{feff}---\r\n# two\r\nJobs :\r\n- PMC: SQ_WAVES GRBM_COUNT\r\n---\r\nJOBS:\r\n- Pmc: TCC_HIT[3]\r\n",
+        "jobs:\n\u{a0}- pmc:\u{a0}SQ_WAVES GRBM_COUNT\n - pmc: TCC_HIT[3]\n",
         "- pmc: [SQ_WAVES, GRBM_COUNT]\n- pmc: TCC_HIT[3]\n",
         "pmc:\n- SQ_WAVES\n- GRBM_COUNT\npmc: TCC_HIT[3]\n",
         "jobs:\n- &first {pmc: [SQ_WAVES, GRBM_COUNT]}\n- {<<: *first, pmc: 'TCC_HIT[3]'}\n",

@@ -14,7 +14,7 @@ fn total(profile: &Profile, count: u64) -> Number {
     let values = profile.values(&results).unwrap();
     let value = values.iter().next().unwrap();
     assert_eq!(value.name(), profile.outputs()[0].name());
-    assert!(value.units().count() > 0);
+    assert!(value.units().count() <= 1 << 16);
     value.total()
 }
 

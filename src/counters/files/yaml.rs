@@ -93,7 +93,9 @@ struct Open {
 pub(super) fn parse(source: &str, text: &str) -> Result<Vec<Node>> {
     // JSON allows tabs in places where YAML does not, and none inside strings.
     let is_json = text.trim_start().starts_with(['{', '[']);
-    let mut parser = Parser::new(text.chars().map(|c| if is_json && c == '\t' { ' ' } else { c }));
+    // Text from a web page has no-break spaces, which YAML takes for letters.
+    let is_space = |c: char| is_json && c == '\t' || !c.is_ascii() && c.is_whitespace();
+    let mut parser = Parser::new(text.chars().map(|c| if is_space(c) { ' ' } else { c }));
     let (mut documents, mut open, mut weight) = (Vec::new(), Vec::<Open>::new(), 0);
     let mut anchors = BTreeMap::<usize, (Node, usize)>::new();
     loop {
