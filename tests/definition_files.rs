@@ -173,6 +173,8 @@ fn a_refused_file_leaves_the_catalog_as_it_was() -> Result<()> {
     use ErrorKind::{LimitExceeded, Malformed};
     let bomb: String =
         (1..30).map(|n| format!("a{n}: &a{n} {{<<: [{}]}}\n", format!("*a{},", n - 1).repeat(9))).collect();
+    let users = (0..2000).map(|n| (format!("A{n}"), "expression: LONG".into()));
+    let reparsed = file(users.chain([("LONG".into(), format!("expression: ){}", "1".repeat(60_000)))]));
     let mut catalog = load(CURRENT)?;
     for (file, kind, text) in [
         (
@@ -186,6 +188,7 @@ fn a_refused_file_leaves_the_catalog_as_it_was() -> Result<()> {
             "levels deep",
         ),
         (format!("a0: &a0 {{b: c}}\n{bomb}"), LimitExceeded, "8 MiB"),
+        (reparsed, LimitExceeded, "at each use"),
         ("[".repeat(100_000), LimitExceeded, "64 deep"),
         ("#".repeat((4 << 20) + 1), LimitExceeded, "4 MiB"),
         (file([("A", "expression: 1"), ("B", "expression: '")]), Malformed, "bad:4: this is not valid YAML"),

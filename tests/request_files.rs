@@ -225,7 +225,9 @@ fn samples_of_plain_counters_have_the_groups_of_their_index() {
         plan("v3_thread_trace_no_pmc.json").unwrap_err().to_string().contains("thread trace, not counters")
     );
     assert!(plan("v3_uses_extra_counter.txt").unwrap_err().to_string().contains("TEST_YAML_LOAD"));
-    assert!(plan("v1_kernel_filter.txt").unwrap_err().to_string().contains("L2CacheHit"));
+    // ROCm's file has no L2CacheHit for gfx942, so the built-in one serves.
+    assert_eq!(rocm_catalog("mi300x", &[]).get("L2CacheHit").unwrap().source(), None);
+    assert_eq!(outputs(&plan("v1_kernel_filter.txt").unwrap()).len(), 3);
 }
 
 #[test]
@@ -235,7 +237,7 @@ fn samples_with_metrics_have_the_names_and_passes_of_their_index() {
         ("requests/v3_licence_header.txt", "mi300x", &[][..], 2, 2, None),
         ("requests/v2_no_final_newline.txt", "mi300x", &[], 5, 1, None),
         ("requests/roofline_gfx90a_odd_spacing.txt", "gfx90a", &[], 8 + 13 + 6, 3, Some("kernels")),
-        ("requests/v1_space_before_colon.txt", "gfx906", &[], 5, 1, None),
+        ("requests/v1_space_before_colon.txt", "gfx90a", &[], 5, 1, None),
         ("requests/v1_kernel_filter.txt", "gfx90a", &[], 3, 3, Some("kernel (line")),
         (
             "requests/v1_doc_commas_index_range.txt",

@@ -11,6 +11,8 @@ use alloc::{format, string::String, vec::Vec};
 
 /// ROCm's whole file for its largest GPU needs about 1,500.
 const MAX_NODES: usize = 1 << 19;
+/// A definition that fails, or that depends on the counter before it, is parsed at each use.
+const MAX_PARSED_MIB: usize = 8;
 
 /// rocprof v1's names for "accumulate the SQ counter before me".
 const OF_PREVIOUS: [(&str, Resolution); 2] =
@@ -73,6 +75,8 @@ pub(super) struct Resolver<'c> {
     deepest: usize,
     /// How many uses there have been of a name whose meaning depends on `last_sq`.
     contextual: usize,
+    /// Bytes of formulas parsed so far.
+    parsed: usize,
     /// Skips the search for near names, when nobody will read the message.
     quiet: bool,
 }
@@ -92,6 +96,7 @@ impl<'c> Resolver<'c> {
             depth: 0,
             deepest: 0,
             contextual: 0,
+            parsed: 0,
             quiet: false,
         }
     }
@@ -256,6 +261,14 @@ impl<'c> Resolver<'c> {
                 shortened(&circle)
             ));
         }
+        self.parsed += formula.len();
+        ensure!(
+            self.parsed <= MAX_PARSED_MIB << 20,
+            LimitExceeded,
+            "{}: written out at each use, the formulas are over the limit of {MAX_PARSED_MIB} MiB; use fewer or \
+             shorter ones",
+            shortened(name)
+        );
         self.path.push(name);
         let (deepest, last_sq, contextual) =
             (core::mem::replace(&mut self.deepest, self.depth), self.last_sq, self.contextual);
