@@ -127,6 +127,7 @@ fn only_the_exact_target_counts() -> Result<()> {
     let other = load_on("gfx950", CURRENT)?;
     assert!(added(&other).is_empty());
     assert_eq!(other.notes(), ["defs: nothing is defined for gfx950, only for gfx9, gfx90a, gfx942"]);
+    assert!(plan(&other, "MINE").unwrap_err().to_string().contains("nothing is defined for gfx950"));
     let borrower = load_on("gfx1035", CURRENT.replace("gfx90a", "gfx10"))?;
     assert!(added(&borrower).is_empty());
     assert!(borrower.notes()[0].contains("definitions for gfx10 are not used"), "{:?}", borrower.notes());

@@ -224,9 +224,11 @@ impl Catalog {
         let others: Vec<&str> = TARGETS.iter().filter(has).map(|target| target.name).collect();
         let elsewhere =
             if others.is_empty() { String::new() } else { format!("; it exists on {}", others.join(", ")) };
+        // A refusal has no profile to carry the notes, and they may say why the name is missing.
+        let causes: String = self.notes.iter().map(|note| format!(" ({note})")).collect();
         error!(
             UnknownName,
-            "{} has no counter or metric {:?}{near}{elsewhere}; see `pm4 list`, define it in a --defs file, or \
+            "{} has no counter or metric {:?}{near}{elsewhere}{causes}; see `pm4 list`, define it in a --defs file, or \
              give an event as BLOCK:NUMBER",
             self.gpu.target(),
             shortened(name)
