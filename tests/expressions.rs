@@ -183,3 +183,12 @@ fn groups_stay_passes_and_their_results_merge() -> Result<()> {
     assert_eq!(Profile::plan(&catalog(&[]), request.repack())?.passes().len(), 3);
     Ok(())
 }
+
+#[test]
+fn a_placeholder_is_refused_in_a_formula() {
+    let gpu = pm4::Gpu::new("gfx1030").unwrap();
+    for text in ["SPI:0x1000000 - SPI:0x1000001", "2 * SPI:0x1000000", "reduce(SPI:0x1000000,sum)"] {
+        let error = pm4::Profile::new(&gpu, [text, "GRBM:0"]).unwrap_err();
+        assert!(error.to_string().contains("a placeholder has no values"), "{error}");
+    }
+}

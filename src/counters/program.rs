@@ -68,6 +68,11 @@ impl<'a> Compiler<'a> {
             &Node::Number(value) => self.push(Step::Number(value), vec![Unit::new()]),
             &Node::Input(input) => {
                 let counter = (binding.counter_of)(input);
+                ensure!(
+                    !self.counters[counter].samples().is_empty(),
+                    InvalidArgument,
+                    "a placeholder has no values to compute with; use a real event"
+                );
                 self.push(
                     Step::Load(counter),
                     self.counters[counter].samples().iter().map(Sample::unit).collect(),
@@ -114,11 +119,6 @@ impl<'a> Compiler<'a> {
         reduction: Reduction,
         axes: Option<&[Axis]>,
     ) -> Result<Range<usize>> {
-        ensure!(
-            !cells.is_empty(),
-            InvalidArgument,
-            "a placeholder has no values to reduce; use a real event"
-        );
         let Some(axes) = axes else { return self.push(Step::ReduceAll(reduction, cells), vec![Unit::new()]) };
         let mut groups: BTreeMap<Unit, Vec<u32>> = BTreeMap::new();
         for cell in cells {
