@@ -3,10 +3,12 @@
 #![no_main]
 
 use arbitrary::{Result, Unstructured};
-use pm4::{Gpu, GpuAddr, Pass, Unit, model::Model};
+use pm4::{Event, Gpu, GpuAddr, Pass, Unit, model::Model};
 
 const MEMORY: GpuAddr = GpuAddr::new(pm4_fuzz::MEMORY as u64);
 const MEMORY_DWORDS: usize = 256;
+/// SQ's events that on some GPU add up the counter before them.
+const ACCUMULATORS: [u32; 5] = [1, 158, 184, 185, 200];
 
 fn any_stream(gpu: &Gpu, stream: &[u32]) {
     let run = || {
@@ -52,7 +54,8 @@ fn run(mut input: Unstructured<'_>) -> Result<()> {
             return Ok(());
         }
         let totals = totals(gpu, &pass, count).unwrap_or_else(|error| panic!("{gpu}, {events:?}: {error}"));
-        for (event, total) in events.iter().zip(totals) {
+        let accumulates = |event: &Event| event.block() == "SQ" && ACCUMULATORS.contains(&event.id());
+        for (event, total) in events.iter().zip(totals).filter(|(event, _)| !accumulates(event)) {
             let as_planted = if *event == events[0] { total > 0 && total % count == 0 } else { total == 0 };
             assert!(as_planted, "{gpu}, {events:?}: {event:?} has {total} after {count}");
         }
