@@ -18,6 +18,8 @@ mod addr;
 mod aql;
 mod buffer;
 mod builder;
+#[cfg(feature = "capi")]
+mod capi;
 mod chiplet;
 mod counters;
 mod debug_trace;

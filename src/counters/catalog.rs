@@ -171,6 +171,7 @@ impl Catalog {
 
     /// Refuses added definitions that are circular or too deep. Other faults wait until the name is
     /// asked for, so that one odd metric does not cost a whole file.
+    #[cfg(feature = "files")]
     pub(super) fn check(&self) -> Result<()> {
         let mut resolver = Resolver::quiet(self);
         for definition in self.definitions.values().filter(|definition| definition.source.is_some()) {

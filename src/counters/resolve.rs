@@ -101,6 +101,7 @@ impl<'c> Resolver<'c> {
         }
     }
 
+    #[cfg(feature = "files")]
     pub fn quiet(catalog: &'c Catalog) -> Self {
         Self { quiet: true, ..Self::new(catalog) }
     }

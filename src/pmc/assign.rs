@@ -7,7 +7,7 @@ use crate::tables::{Block, Reach, Scope};
 use alloc::vec::Vec;
 
 /// Far above the 1,100 or so counters of the largest GPU; only placeholders can get near it.
-const MAX_EVENTS: usize = 50_000;
+pub(crate) const MAX_EVENTS: usize = 50_000;
 
 /// An event on a hardware counter.
 #[derive(Clone, Copy, Debug)]

@@ -5,7 +5,7 @@ mod emit;
 pub(crate) mod index;
 pub(crate) mod layout;
 mod options;
-mod sample;
+pub(crate) mod sample;
 mod stages;
 mod template;
 mod usage;

@@ -43,7 +43,7 @@ impl Sample {
 }
 
 #[inline]
-pub(super) fn mask(wide: bool) -> u64 {
+pub(crate) fn mask(wide: bool) -> u64 {
     if wide { u64::MAX } else { u32::MAX.into() }
 }
 

@@ -5,6 +5,8 @@
 //! Every case matches, or differs by a rule of docs/compatibility.md. Each rule rewrites AMD's
 //! dwords, and ours must equal the result.
 
+#[cfg(feature = "capi")]
+mod c_library;
 mod checker;
 mod expected;
 mod on_model;

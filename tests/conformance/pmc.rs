@@ -232,7 +232,7 @@ fn pmc_coordinates_match_aqlprofile() {
 }
 
 /// The unit's coordinates under AMD's names: those in `wanted`, and any other that is not 0.
-fn coordinates<'a>(unit: Unit, wanted: &BTreeMap<&str, u64>) -> BTreeMap<&'a str, u64> {
+pub fn coordinates<'a>(unit: Unit, wanted: &BTreeMap<&str, u64>) -> BTreeMap<&'a str, u64> {
     use Dimension::*;
     let names = [("XCD", Xcc), ("SE", Se), ("SA", Sa), ("WGP", Wgp), ("INSTANCE", Instance)];
     let all = names.into_iter().map(|(name, dimension)| (name, unit.get(dimension).unwrap_or(0).into()));

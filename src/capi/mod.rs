@@ -1,0 +1,17 @@
+//! The C library: aqlprofile's version 2 API, and the `pm4_` additions. include/pm4.h documents it.
+//!
+//! Every exported function takes pointers that are null or valid for what the header says, and
+//! callbacks that are null or of the declared type. That is the safety contract of them all.
+
+#![allow(unsafe_code)]
+
+mod agents;
+mod coordinates;
+mod counters;
+mod handles;
+mod hsa;
+mod memory;
+mod profiles;
+mod status;
+mod trace;
+mod types;

@@ -1,0 +1,222 @@
+//! The structs and callbacks of aql_profile_v2.h. The C tests pin the same sizes and offsets.
+
+use super::status::{Outcome, Status};
+use crate::error::{ensure, error};
+use crate::generated::BLOCK_IDS;
+use crate::{AqlPacket, Event, Resolution, Result};
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::mem::offset_of;
+
+/// Every kind of handle, and `hsa_agent_t`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+pub struct Handle(pub u64);
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct AgentInfo {
+    pub target: *const c_char,
+    pub xccs: u32,
+    pub ses: u32,
+    pub cus: u32,
+    pub sas_per_se: u32,
+}
+
+/// Version 1 is this without the bitmap.
+#[repr(C)]
+pub struct AgentInfoV2 {
+    pub base: AgentInfo,
+    pub pci_domain: u32,
+    pub pci_location: u32,
+    pub cu_bitmap: [[u32; 4]; 4],
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct PmcEvent {
+    pub instance: u32,
+    pub id: u32,
+    pub flags: u32,
+    pub block: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct PmcProfile {
+    pub agent: Handle,
+    pub events: *const PmcEvent,
+    pub count: u32,
+}
+
+#[repr(C)]
+pub struct BlockQuery {
+    pub name: *const c_char,
+    pub id: u32,
+    pub instances: u32,
+}
+
+/// `hsa_ext_amd_aql_pm4_packet_t`.
+#[repr(C)]
+pub struct RawPacket {
+    pub header: u16,
+    pub body: [u8; 54],
+    pub signal: u64,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct TraceParameter {
+    pub name: u32,
+    pub value: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct TraceProfile {
+    pub agent: Handle,
+    pub parameters: *const TraceParameter,
+    pub count: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct CodeObject {
+    pub id: u64,
+    pub addr: u64,
+    pub bytes: u64,
+    pub agent: Handle,
+    /// Bit 0: an unload. Bit 1: loaded before the trace started.
+    pub flags: u32,
+}
+
+#[repr(C)]
+pub struct BufferStatus {
+    pub size: u64,
+    pub data: *mut c_void,
+    pub read_size: u64,
+    pub swaps: u64,
+    pub needs_swap: bool,
+    pub too_late: bool,
+    pub error: bool,
+    pub read_offset: u64,
+}
+
+pub type Allocate = unsafe extern "C" fn(*mut *mut c_void, u64, u32, *mut c_void) -> Status;
+pub type Free = unsafe extern "C" fn(*mut c_void, *mut c_void);
+pub type CopyBytes = unsafe extern "C" fn(*mut c_void, *const c_void, usize, *mut c_void) -> Status;
+pub type OnSample = unsafe extern "C" fn(PmcEvent, u64, u64, *mut c_void) -> Status;
+pub type OnTrace = unsafe extern "C" fn(u32, *mut c_void, u64, *mut c_void) -> Status;
+pub type OnDimension = unsafe extern "C" fn(c_int, *const c_char, *mut c_void) -> Status;
+pub type OnCoordinate =
+    unsafe extern "C" fn(c_int, c_int, c_int, c_int, *const c_char, *mut c_void) -> Status;
+pub type OnValue = unsafe extern "C" fn(*const c_char, f64, u32, *mut c_void) -> Status;
+
+macro_rules! layout {
+    ($($name:ident = $size:literal { $($field:ident: $offset:literal),* })*) => {$(
+        static_assertions::const_assert_eq!(size_of::<$name>(), $size);
+        $(static_assertions::const_assert_eq!(offset_of!($name, $field), $offset);)*
+    )*};
+}
+
+layout! {
+    Handle = 8 {}
+    AgentInfo = 24 { xccs: 8, ses: 12, cus: 16, sas_per_se: 20 }
+    AgentInfoV2 = 96 { pci_domain: 24, pci_location: 28, cu_bitmap: 32 }
+    PmcEvent = 16 { id: 4, flags: 8, block: 12 }
+    PmcProfile = 24 { events: 8, count: 16 }
+    BlockQuery = 16 { id: 8, instances: 12 }
+    RawPacket = 64 { body: 2, signal: 56 }
+    TraceParameter = 8 { value: 4 }
+    TraceProfile = 24 { parameters: 8, count: 16 }
+    CodeObject = 40 { addr: 8, bytes: 16, agent: 24, flags: 32 }
+    BufferStatus = 48 { data: 8, read_size: 16, swaps: 24, needs_swap: 32, too_late: 33, error: 34, read_offset: 40 }
+}
+
+/// A bit for each block id that has a name.
+const KNOWN_BLOCKS: u64 = {
+    let (mut known, mut index) = (0, 0);
+    while index < BLOCK_IDS.len() {
+        known |= 1 << BLOCK_IDS[index].1;
+        index += 1;
+    }
+    known
+};
+
+impl PmcEvent {
+    #[inline]
+    pub fn event(self) -> Result<Event> {
+        let Self { instance, id, flags, block } = self;
+        ensure!(
+            block < 64 && KNOWN_BLOCKS >> block & 1 == 1,
+            InvalidArgument,
+            "there is no block with id {block}; `aqlprofile_get_pmc_info` gives the id for a name"
+        );
+        let accumulate = match flags {
+            0 => None,
+            1 => Some(Resolution::Low),
+            2 => Some(Resolution::High),
+            _ => {
+                return Err(error!(
+                    InvalidArgument,
+                    "the event flags {flags:#x} are unknown; give 0, or 1 or 2 to accumulate"
+                ));
+            }
+        };
+        Ok(Event { block: block as u8, instance, id, accumulate })
+    }
+}
+
+impl From<Event> for PmcEvent {
+    #[inline]
+    fn from(event: Event) -> Self {
+        let flags = event.accumulate.map_or(0, |resolution| resolution as u32 + 1);
+        Self { instance: event.instance, id: event.id, flags, block: event.block.into() }
+    }
+}
+
+impl RawPacket {
+    /// Leaves the header and the completion signal to the caller, as aqlprofile does.
+    ///
+    /// # Safety
+    /// `packet` is valid for writes. It need not be initialised.
+    #[inline]
+    pub unsafe fn fill(packet: *mut Self, from: AqlPacket) {
+        // SAFETY: the body lies within the packet, and is as long as what is copied.
+        unsafe {
+            (&raw mut (*packet).body).cast::<u8>().copy_from_nonoverlapping(from.bytes()[2..56].as_ptr(), 54)
+        }
+    }
+}
+
+/// Refuses a null pointer or callback, by the name of its parameter.
+#[inline]
+pub fn given<T>(value: Option<T>, name: &'static str) -> Outcome<T> {
+    value.ok_or_else(|| error!(InvalidArgument, "`{name}` is null; pass a valid pointer").into())
+}
+
+/// A pointer that is written through. What it points at may be uninitialised.
+#[inline]
+pub fn out<T>(pointer: *mut T, name: &'static str) -> Outcome<*mut T> {
+    given((!pointer.is_null()).then_some(pointer), name)
+}
+
+/// # Safety
+/// `items` is null, or points at `count` items that outlive `'a`.
+#[inline]
+pub unsafe fn list<'a, T>(items: *const T, count: u32, name: &'static str) -> Outcome<&'a [T]> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    // SAFETY: not null, so the caller vouches for it.
+    out(items.cast_mut(), name).map(|items| unsafe { core::slice::from_raw_parts(items, count as usize) })
+}
+
+/// # Safety
+/// `text` is null, or a C string that outlives `'a`.
+pub unsafe fn text<'a>(text: *const c_char, name: &'static str) -> Outcome<&'a str> {
+    // SAFETY: not null, so the caller vouches for it.
+    let text = unsafe { CStr::from_ptr(out(text.cast_mut(), name)?) };
+    Ok(text
+        .to_str()
+        .map_err(|_| error!(InvalidArgument, "`{name}` is {text:?}, which is not UTF-8; pass plain text"))?)
+}
