@@ -25,11 +25,13 @@ mod readback;
 mod settings;
 mod streams;
 mod style;
+mod window;
 mod writer;
 
 pub use marker::Marker;
 pub use options::{TraceOptions, TraceVmids};
 pub use readback::{BoundTrace, Chunk, Swap};
+pub use window::Window;
 
 use crate::error::{Result, ensure};
 use crate::packet::ONE_DWORD_NOP;
@@ -50,6 +52,7 @@ pub struct Trace {
     gpu: Gpu,
     settings: Settings,
     command_bytes: usize,
+    windows: Vec<Window>,
 }
 
 impl Trace {
@@ -61,7 +64,8 @@ impl Trace {
         let streams = Streams { gpu, settings: &settings, at: &at }.all()?;
         let command_bytes =
             streams.iter().map(|stream| stream.len().next_multiple_of(STREAM_ALIGN_DWORDS) * 4).sum();
-        Ok(Self { gpu: gpu.clone(), settings, command_bytes })
+        let windows = settings.traced().map(Window::of).collect();
+        Ok(Self { gpu: gpu.clone(), settings, windows, command_bytes })
     }
 
     /// The size of the memory for the streams, which the GPU must be able to execute.
@@ -87,6 +91,11 @@ impl Trace {
     /// The traced SEs. Bit n is SE n, counted over all XCCs.
     pub fn se_mask(&self) -> u64 {
         self.settings.traced().map(|engine| 1 << engine.se).sum()
+    }
+
+    /// Each traced SE's share of a data buffer, in order of SE.
+    pub fn windows(&self) -> &[Window] {
+        &self.windows
     }
 
     /// What was assumed about the GPU, in sentences for the user.

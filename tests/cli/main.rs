@@ -6,6 +6,7 @@ mod dump;
 mod list;
 mod plan;
 mod results;
+mod trace;
 
 use std::path::PathBuf;
 use std::process::Command;

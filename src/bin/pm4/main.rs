@@ -15,6 +15,7 @@ mod plan;
 mod request;
 mod results;
 mod streams;
+mod trace;
 mod values;
 
 use clap::{Parser, Subcommand};
@@ -45,6 +46,8 @@ enum Command {
     Build(build::Args),
     /// Turn saved result buffers into a table, CSV or JSON
     Results(results::Args),
+    /// Build the start and stop streams for a thread trace
+    Trace(trace::Args),
     /// List a stream's packets, with their fields and registers
     Dump(dump::Args),
     /// Compare two streams packet by packet; exits with 1 if they differ
@@ -62,6 +65,7 @@ fn main() -> ExitCode {
         Command::Plan(args) => plan::run(&args, out),
         Command::Build(args) => build::run(&args, out),
         Command::Results(args) => results::run(&args, out),
+        Command::Trace(args) => trace::run(&args, out),
         Command::Dump(args) => dump::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),
         Command::Check(args) => check::run(&args, out),
