@@ -2,20 +2,21 @@
 
 #![no_main]
 
-use pm4::{Gpu, Number, Profile};
+use pm4::{Gpu, Profile};
 use std::sync::LazyLock;
 
 /// One of each shape: XCCs, shader arrays, WGPs, AIDs.
 static GPUS: LazyLock<[Gpu; 4]> =
     LazyLock::new(|| ["gfx942", "gfx1030", "gfx1100", "gfx1250"].map(|name| Gpu::new(name).unwrap()));
 
-fn total(profile: &Profile, count: u64) -> Number {
+/// `None` for NaN, which literals near 1e308 can give by overflow.
+fn total(profile: &Profile, count: u64) -> Option<f64> {
     let results: Vec<_> = profile.passes().iter().map(|pass| vec![count; pass.result_bytes() / 8]).collect();
     let values = profile.values(&results).unwrap();
     let value = values.iter().next().unwrap();
     assert_eq!(value.name(), profile.outputs()[0].name());
     assert!(value.units().count() <= 1 << 16);
-    value.total()
+    Some(value.total().to_f64()).filter(|total| !total.is_nan())
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -24,10 +25,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(text);
     // A constant alone makes no pass, so a counter comes along.
     let Ok(profile) = Profile::new(gpu, [&text, "GRBM:0"]) else { return };
-    let plain = total(&profile, count).to_f64();
-    assert!(plain.is_finite());
+    let plain = total(&profile, count);
     match Profile::new(gpu, [&format!("({text}\n)"), "GRBM:0"]) {
-        Ok(wrapped) => assert_eq!(total(&wrapped, count).to_f64(), plain),
+        Ok(wrapped) => assert_eq!(total(&wrapped, count), plain),
         Err(error) => assert_eq!(error.kind(), pm4::ErrorKind::LimitExceeded, "{error}"),
     }
 });
