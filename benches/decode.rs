@@ -1,7 +1,7 @@
-//! Decoding, listing and comparing real counter streams. Throughput is in bytes of input.
+//! Reading, decoding, listing and comparing real counter streams. Throughput is in bytes of input.
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use pm4::dump::{Diff, Listing, decode};
+use pm4::dump::{Diff, Dump, Listing, decode};
 use pm4::*;
 use std::fmt::{self, Display, Write};
 use std::hint::black_box;
@@ -60,5 +60,19 @@ fn read_back(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, read_back);
+fn read_text(criterion: &mut Criterion) {
+    let dwords = streams(&Gpu::new("mi300x").unwrap(), 0x7F12_3456_0000, 1).unwrap();
+    let hex: String = dwords.iter().map(|dword| format!("{dword:08x}\n")).collect();
+    for size in [1, 64] {
+        let mut group = criterion.benchmark_group(format!("{size} MiB of text"));
+        for (name, once) in [("hex words", &hex), ("DEBUG_TRACE log", &DebugTrace::new(&dwords).to_string())]
+        {
+            let text = once.repeat((size * MIB).div_ceil(once.len()));
+            group.throughput(Throughput::BytesDecimal(text.len() as u64)).sample_size(10);
+            group.bench_function(name, |b| b.iter(|| Dump::from_text(black_box(text.as_bytes())).unwrap()));
+        }
+    }
+}
+
+criterion_group!(benches, read_back, read_text);
 criterion_main!(benches);

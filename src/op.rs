@@ -6,6 +6,17 @@ use crate::packet::{self as p, Field, sel};
 use crate::reg::{SH_SPACE, UCONFIG_SPACE};
 use crate::tables::{Loc, Register};
 use crate::{Chiplet, Gpu, Ip, Reg};
+use core::slice;
+
+/// The length of a conditional jump, which shares INDIRECT_BUFFER's opcode but not its layout.
+pub(crate) const BRANCH_DWORDS: usize = 14;
+
+/// What GRBM_GFX_INDEX calls the index and the broadcast bit of the SE, the SA and the instance.
+pub(crate) const INDEX_FIELDS: [[&[&str]; 2]; 3] = [
+    [&["SE_INDEX"], &["SE_BROADCAST_WRITES"]],
+    [&["SA_INDEX", "SH_INDEX"], &["SA_BROADCAST_WRITES", "SH_BROADCAST_WRITES"]],
+    [&["INSTANCE_INDEX"], &["INSTANCE_BROADCAST_WRITES"]],
+];
 
 /// The source or the destination of a packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +94,17 @@ impl<'a> Op<'a> {
         let set = |base: u32| {
             Some(Self::SetRegs { first: base + get(p::set_sh_reg::OFFSET)? as u32, values: packet.get(2..)? })
         };
+        // gfx1250 can name a register's die in the control word.
+        let steer = |place: Place, [mode, xcd, mid]: [Field; 3]| {
+            let (Place::Reg(reg), true) = (place, dialect.mids > 0) else { return Some(place) };
+            let die = match get(mode)? {
+                0 => return Some(place),
+                1 => Chiplet::aid(get(xcd)? as u32 / Aids::XCCS_PER_DIE),
+                2 => Chiplet::xcd(get(xcd)? as u32),
+                _ => Chiplet::mid(get(mid)? as u32),
+            };
+            Some(on_die(reg.address(), die.ok(), reg.address().into()))
+        };
         Some(match p::parse_header(*packet.first()?)?.0 {
             p::pred_exec::OPCODE => Self::PredExec {
                 xccs: get(p::pred_exec::XCC_MASK)? as u8,
@@ -92,6 +114,7 @@ impl<'a> Op<'a> {
             p::set_uconfig_reg::OPCODE | p::set_uconfig_reg_index::OPCODE => set(*UCONFIG_SPACE.start())?,
             write::OPCODE => {
                 let dst = destination(gpu, get(write::DST_SEL)? as u8, get(write::DST)?);
+                let dst = steer(dst, [write::MODE, write::XCD_DIE_ID, write::MID_DIE_ID])?;
                 Self::WriteData { dst, one_addr: get(write::ONE_ADDR)? == 1, values: packet.get(4..)? }
             }
             copy::OPCODE => {
@@ -99,17 +122,7 @@ impl<'a> Op<'a> {
                 let mut ends =
                     [source(gpu, src_sel, src), destination(gpu, get(copy::DST_SEL)? as u8, get(copy::DST)?)];
                 let remote = &mut ends[get(copy::REMOTE_DST)? as usize];
-                if let (Place::Reg(reg), true) = (*remote, dialect.mids > 0) {
-                    let xcd = get(copy::XCD_DIE_ID)? as u32;
-                    let die = match get(copy::MODE)? {
-                        0 => None,
-                        1 => Some(Chiplet::aid(xcd / Aids::XCCS_PER_DIE)),
-                        2 => Some(Chiplet::xcd(xcd)),
-                        _ => Some(Chiplet::mid(get(copy::MID_DIE_ID)? as u32)),
-                    };
-                    *remote =
-                        die.map_or(*remote, |die| on_die(reg.address(), die.ok(), reg.address().into()));
-                }
+                *remote = steer(*remote, [copy::MODE, copy::XCD_DIE_ID, copy::MID_DIE_ID])?;
                 Self::CopyData { src: ends[0], dst: ends[1], dwords: 1 + get(copy::COUNT_SEL)? as u32 }
             }
             wait::OPCODE => {
@@ -120,10 +133,11 @@ impl<'a> Op<'a> {
                     (0, _) => register(gpu, addr, dialect.poll_reg_bits),
                     _ => Place::Memory(addr),
                 };
+                let on = steer(on, [wait::MODE, wait::XCD_DIE_ID, wait::MID_DIE_ID])?;
                 let (mask, reference) = (get(wait::MASK)? as u32, get(wait::REFERENCE)? as u32);
                 Self::Wait { on, function: get(wait::FUNCTION)? as u8, mask, reference }
             }
-            ib::OPCODE => Self::Indirect {
+            ib::OPCODE if packet.len() != BRANCH_DWORDS => Self::Indirect {
                 addr: get(ib::ADDR)?,
                 dwords: get(ib::DWORDS)? as usize,
                 chain: get(ib::CHAIN)? == 1,
@@ -138,6 +152,36 @@ impl<'a> Op<'a> {
             p::event_write::OPCODE => Self::Event(get(p::event_write::EVENT_TYPE)? as u8),
             _ => Self::Other,
         })
+    }
+}
+
+/// Each value of a packet with the register that it goes to.
+#[derive(Clone, Debug)]
+pub(crate) struct RegWrites<'a> {
+    next: Reg,
+    one_addr: bool,
+    values: slice::Iter<'a, u32>,
+}
+
+impl<'a> RegWrites<'a> {
+    pub fn new(first: Reg, one_addr: bool, values: &'a [u32]) -> Self {
+        Self { next: first, one_addr, values: values.iter() }
+    }
+}
+
+impl Iterator for RegWrites<'_> {
+    type Item = (Reg, u32);
+
+    #[inline]
+    fn next(&mut self) -> Option<(Reg, u32)> {
+        let (reg, value) = (self.next, *self.values.next()?);
+        let after = Reg::new(reg.address().wrapping_add(u32::from(!self.one_addr)));
+        self.next = reg.chiplet().map_or(after, |die| after.on(die));
+        Some((reg, value))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.values.size_hint()
     }
 }
 

@@ -276,3 +276,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_conditional_jump_has_fourteen_dwords() {
+    let branch = "c00c3f00 301 1000 0 ff 0 1 0 2000 0 10 3000 0 10";
+    pair("mi210", "wrong-length@0", &format!("{} 0", branch.replace("c00c", "c00d")), branch);
+}

@@ -308,3 +308,29 @@ fn packets_and_fields_agree_with_umr() {
         assert!(fields > 100);
     }
 }
+
+#[test]
+fn gfx1250_writes_and_waits_keep_their_die() {
+    // MODE, MID_DIE_ID and XCD_DIE_ID are from Linux's gfx_v12_1_pkt.h.
+    for (write, wait, die) in
+        [(0x00A0_8000, 0x1_4803, "@XCD5"), (0x0080_4000, 0x1_0403, "@AID1"), (0x0004_C000, 0x1C03, "@MID1")]
+    {
+        for packet in
+            [&[0xC003_3700, write, 0x2200, 0, 0x6001_0000][..], &[0xC005_3C00, wait, 0x2200, 0, 1, 1, 4]]
+        {
+            assert!(listing("mi450", packet).contains(die), "{}", listing("mi450", packet));
+            assert!(!listing("mi300x", packet).contains('@'));
+        }
+    }
+}
+
+#[test]
+fn an_offset_outside_its_space_names_no_register() {
+    let wrapped = [0xC001_7900, 0xFFFF_4C3E, 0x1000_0000];
+    assert_eq!(
+        listing("mi25", &wrapped),
+        "     0  SET_UCONFIG_REG  OFFSET_OUT_OF_RANGE=0xffff4c3e 10000000\n"
+    );
+    assert_eq!(decode(&gpu("mi25"), &wrapped).flat_map(|packet| packet.writes()).count(), 0);
+    assert!(listing("mi25", &[0xC001_7900, 0x3FFF, 1]).contains("reg[0xffff]=0x1"));
+}

@@ -357,3 +357,28 @@ fn aqlprofile_s_trace_gives_back_its_streams() {
     }
     assert_eq!(streams(&Dump::from_text(&shared("PM4_VECTORS", "debug_trace.txt")).unwrap()), expected);
 }
+
+#[test]
+fn a_programs_own_hash_lines_do_not_split_a_stream() {
+    let (first, second) = (DebugTrace::new(&STREAM[..3]), DebugTrace::new(&STREAM[3..]));
+    for log in [format!("{first}# step 2\n{second}"), format!("# step 1\n{first}# step 2\n{second}done\n")] {
+        assert_eq!(streams(&read(&log)), [STREAM]);
+        assert_noted(&read(&log), "took 1 line like `# step 2` for the program's output");
+    }
+    let titled = read(&format!("# A\n{first}\n# B\n{second}"));
+    assert_eq!(titles(&titled), ["A", "B"]);
+    assert_noted(&titled, "line 4: began a new stream");
+}
+
+#[test]
+fn part_of_an_aql_packet_is_named_as_such() -> pm4::Result<()> {
+    let vendor = *Gfx94::new().aql_packet(GpuAddr::new(0x1000), 64)?.dwords();
+    for len in [8, 15, 24] {
+        let part = format!("{} of the 16 dwords of an AQL packet", len % 16);
+        assert_refused(Dump::from_binary(&bytes(&vendor.repeat(2)[..len])), &part);
+    }
+    assert_refused(Dump::from_text(b"00011502 00010040 1 100 1 1 0 0"), "AQL packet");
+    // A ring may start inside a packet.
+    assert_eq!(streams(&read("00010002 c0017900 200 e0000000 c0004600 407"))[0][1..], STREAM);
+    Ok(())
+}

@@ -2,7 +2,7 @@
 
 use super::check::{Report, Rule};
 use crate::builder::Flush;
-use crate::op::{Op, Place};
+use crate::op::{BRANCH_DWORDS, Op, Place};
 use crate::packet::{self as p, Field, MAX_DWORDS};
 use crate::reg::{SH_SPACE, UCONFIG_SPACE};
 use crate::{Gpu, Reg};
@@ -40,10 +40,18 @@ fn space(opcode: u8) -> Option<RangeInclusive<u32>> {
     }
 }
 
+/// Whether this is a SET packet whose offset names no register of its space.
+pub(super) fn starts_outside(packet: &[u32]) -> bool {
+    let &[header, offset, ..] = packet else { return false };
+    let space = p::parse_header(header).and_then(|(opcode, _)| space(opcode));
+    space.is_some_and(|space| offset & SET_OFFSET > space.end() - space.start())
+}
+
 /// Reports a length that the packet cannot have on this GPU.
 pub(super) fn wrong_length(gpu: &Gpu, opcode: u8, len: usize, report: &mut Report) -> bool {
     let (least, most) = match opcode {
         p::pred_exec::OPCODE => (2, 2),
+        p::indirect_buffer::OPCODE if len == BRANCH_DWORDS => return false,
         p::indirect_buffer::OPCODE => (4, 4),
         p::prime_utcl2::OPCODE | p::dispatch_direct::OPCODE | p::cond_exec::OPCODE => (5, 5),
         p::copy_data::OPCODE => (6, 6),

@@ -2,20 +2,16 @@
 
 use super::check::{Report, Rule};
 use super::check_packet::register_name;
+use super::decode_registers::extract;
 use crate::chiplet::DieKind;
-use crate::op::{Op, Place};
-use crate::tables::{Loc, Recipe, Register, Scope};
+use crate::op::{INDEX_FIELDS, Op, Place, RegWrites};
+use crate::tables::{Loc, Recipe, RegField, Register, Scope};
 use crate::{Gpu, Ip, Reg};
 use alloc::{format, string::String, vec::Vec};
 
 /// Each XCC, and then each AID, has registers of its own. A set of these banks is a `u16`.
 const BANKS: usize = XCCS + 4;
 const XCCS: usize = 8;
-
-const ALL_SAS: u32 = 1 << 29;
-const ALL_INSTANCES: u32 = 1 << 30;
-const ALL_SES: u32 = 1 << 31;
-const BROADCAST: u32 = ALL_SAS | ALL_INSTANCES | ALL_SES;
 
 /// Values of PERFMON_STATE and SPM_PERFMON_STATE, the two lowest nibbles of a perfmon control.
 const COUNTING: u32 = 1;
@@ -37,9 +33,12 @@ pub(super) struct State<'a> {
 /// An address, and whether it is among gfx1250's AID registers, which overlap the others.
 type Key = (u32, bool);
 
+/// The fields that [`INDEX_FIELDS`] names.
+type IndexFields = [[RegField; 2]; 3];
+
 #[derive(Clone, Copy, Debug)]
 enum Role {
-    Index(Register),
+    Index(Register, IndexFields),
     /// A select register, or the control register, of the starter with this number.
     Select(usize),
     Control(usize),
@@ -89,8 +88,10 @@ impl<'a> State<'a> {
         let mut state = Self { gpu, roles: Vec::new(), starters: Vec::new(), steered: Marks::default() };
         let control = gpu.target.control;
         for loc in control.aid.map(|[index, _]| index).into_iter().chain([control.gfx_index]) {
-            if let Some(register) = gpu.target.registers.at(loc) {
-                state.assign(loc, Role::Index(register));
+            if let Some(register) = gpu.target.registers.at(loc)
+                && let Some(fields) = index_fields(register)
+            {
+                state.assign(loc, Role::Index(register, fields));
             }
         }
         for block in gpu.target.blocks {
@@ -130,27 +131,20 @@ impl<'a> State<'a> {
 
     /// Follows the register writes of a packet that the XCCs in the mask run.
     pub fn apply(&mut self, op: Op<'_>, xccs: u8, report: &mut Report) {
-        let mut write = |first: Reg, step: usize, value: Option<u32>| {
-            let reg = Reg::new(first.address().wrapping_add(step as u32)); // A packet is far shorter than 2^32.
-            self.write(first.chiplet().map_or(reg, |die| reg.on(die)), value, xccs, report);
-        };
-        match op {
-            Op::SetRegs { first, values } => {
-                values.iter().enumerate().for_each(|(n, &value)| write(Reg::new(first), n, Some(value)));
-            }
+        let copied;
+        let (writes, known) = match op {
+            Op::SetRegs { first, values } => (RegWrites::new(Reg::new(first), false, values), true),
             Op::WriteData { dst: Place::Reg(reg), one_addr, values } => {
-                for (n, &value) in values.iter().enumerate() {
-                    write(reg, if one_addr { 0 } else { n }, Some(value));
-                }
+                (RegWrites::new(reg, one_addr, values), true)
             }
             Op::CopyData { src, dst: Place::Reg(reg), dwords } => {
-                let known = if let Place::Immediate(value) = src { Some(value) } else { None };
-                for n in 0..dwords as usize {
-                    write(reg, n, known.map(|value| crate::packet::halves(value)[n]));
-                }
+                let value = if let Place::Immediate(value) = src { Some(value) } else { None };
+                copied = crate::packet::halves(value.unwrap_or(0));
+                (RegWrites::new(reg, false, &copied[..dwords as usize]), value.is_some())
             }
-            _ => {}
-        }
+            _ => return,
+        };
+        writes.for_each(|(reg, value)| self.write(reg, known.then_some(value), xccs, report));
     }
 
     /// A value that comes from memory or a register is `None`, and gets the benefit of the doubt.
@@ -176,11 +170,11 @@ impl<'a> State<'a> {
             banks = every_xcc(gpu);
         }
         match role {
-            Role::Index(register) => {
-                let steers = value.filter(|value| value & BROADCAST != BROADCAST);
+            Role::Index(register, fields) => {
+                let steers = value.filter(|&value| fields.iter().any(|&[_, all]| extract(all, value) == 0));
                 self.steered.of(banks).for_each(|mark| *mark = steers.map(|_| write));
                 if let Some(value) = steers {
-                    check_index(gpu, register, value, report);
+                    check_index(gpu, register, fields, value, report);
                 }
             }
             Role::Select(starter) => {
@@ -253,16 +247,20 @@ impl Starter {
     }
 }
 
-fn check_index(gpu: &Gpu, register: Register, value: u32, report: &mut Report) {
-    // The fields start at the same bits everywhere, but differ in name and width.
+fn index_fields(register: Register) -> Option<IndexFields> {
+    let find = |names: &[&str]| register.fields().find(|field| names.contains(&field.name));
+    let [se, sa, instance] = INDEX_FIELDS.map(|[index, all]| Some([find(index)?, find(all)?]));
+    Some([se?, sa?, instance?])
+}
+
+fn check_index(gpu: &Gpu, register: Register, [se, sa, _]: IndexFields, value: u32, report: &mut Report) {
     let units = [
-        (Rule::NO_SUCH_SE, "SE", "XCC", 16, ALL_SES, u32::from(gpu.ses_per_xcc())),
-        (Rule::NO_SUCH_SA, "SA", "SE", 8, ALL_SAS, gpu.topology().sas_per_se()),
+        (Rule::NO_SUCH_SE, "SE", "XCC", se, u32::from(gpu.ses_per_xcc())),
+        (Rule::NO_SUCH_SA, "SA", "SE", sa, gpu.topology().sas_per_se()),
     ];
-    for (rule, unit, parent, shift, broadcast, count) in units {
-        let width = register.fields().find(|field| field.shift == shift).map_or(8, |field| field.width);
-        let index = value >> shift & ((1 << width) - 1);
-        if value & broadcast == 0 && index >= count {
+    for (rule, unit, parent, fields, count) in units {
+        let [index, broadcast] = fields.map(|field| extract(field, value));
+        if broadcast == 0 && index >= count {
             report.add(
                 rule,
                 format_args!(

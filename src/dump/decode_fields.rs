@@ -1,8 +1,9 @@
 //! A packet's fields, and the register writes in it.
 
+use super::check_packet::starts_outside;
 use super::decode::Packet;
 use super::decode_registers::{Register, Write};
-use crate::op::{Op, Place};
+use crate::op::{BRANCH_DWORDS, Op, Place, RegWrites};
 use crate::packet::{self as p, FieldDef, Form};
 use crate::{Gpu, Reg};
 use core::{fmt, iter::FusedIterator, slice};
@@ -99,26 +100,29 @@ impl<'a> Fields<'a> {
         let (gpu, dwords) = (packet.gpu, packet.dwords());
         let rows = match (packet.opcode(), dwords.len()) {
             // The graphics engine's dispatch and the conditional jump share opcodes, not layouts.
-            (Some(p::dispatch_indirect::OPCODE), 3) | (Some(p::indirect_buffer::OPCODE), 14) => &[],
+            (Some(p::dispatch_indirect::OPCODE), 3) | (Some(p::indirect_buffer::OPCODE), BRANCH_DWORDS) => {
+                &[]
+            }
             (opcode, _) => opcode.and_then(p::definition).map_or(&[][..], |def| def.fields),
         };
         let op = if rows.is_empty() { Op::Other } else { Op::of(gpu, dwords) };
-        let (source, destination, values, step) = match (op, rows.first().map(|row| (row, row.show.form))) {
+        let (source, destination, values, one_addr) = match (op, rows.first().map(|row| (row, row.show.form)))
+        {
             (Op::CopyData { src: src @ Place::Immediate(_), dst, dwords: count }, _) => {
-                (Some(src), Some(dst), &dwords[2..][..count as usize], 1)
+                (Some(src), Some(dst), &dwords[2..][..count as usize], false)
             }
-            (Op::CopyData { src, dst, .. }, _) => (Some(src), Some(dst), &[][..], 1),
-            (Op::WriteData { dst, one_addr, values }, _) => (None, Some(dst), values, u32::from(!one_addr)),
-            (Op::Wait { on, .. }, _) => (Some(on), None, &[][..], 1),
-            (_, Some((row, Form::Register(base)))) => {
+            (Op::CopyData { src, dst, .. }, _) => (Some(src), Some(dst), &[][..], false),
+            (Op::WriteData { dst, one_addr, values }, _) => (None, Some(dst), values, one_addr),
+            (Op::Wait { on, .. }, _) => (Some(on), None, &[][..], false),
+            (_, Some((row, Form::Register(base)))) if !starts_outside(dwords) => {
                 let first = row.bits.get(dwords).map(|offset| Place::Reg(Reg::new(base + offset as u32)));
-                (None, first, dwords.get(2..).unwrap_or_default(), 1)
+                (None, first, dwords.get(2..).unwrap_or_default(), false)
             }
-            _ => (None, None, &[][..], 1),
+            _ => (None, None, &[][..], false),
         };
         let writes = match destination {
-            Some(Place::Reg(next)) => Writes { gpu, next, step, values: values.iter() },
-            _ => Writes { gpu, next: Reg::new(0), step, values: [].iter() },
+            Some(Place::Reg(first)) => Writes { gpu, run: RegWrites::new(first, one_addr, values) },
+            _ => Writes { gpu, run: RegWrites::new(Reg::new(0), one_addr, &[]) },
         };
         let mut taken = [0; OTHER_BITS.len() + 1];
         taken[0] = !0xFC;
@@ -185,6 +189,10 @@ impl<'a> Fields<'a> {
             Form::Destination => {
                 listed = writes == 0;
                 place(self.destination)
+            }
+            Form::Register(_) if self.destination.is_none() => {
+                (name, listed, self.taken[bits.dword]) = ("OFFSET_OUT_OF_RANGE", true, u32::MAX);
+                Value::Bits(dwords[bits.dword].into())
             }
             Form::Register(_) => {
                 (name, listed) = ("REG", writes == 0);
@@ -270,9 +278,7 @@ impl FusedIterator for Fields<'_> {}
 #[derive(Clone, Debug)]
 pub struct Writes<'a> {
     gpu: &'a Gpu,
-    next: Reg,
-    step: u32,
-    values: slice::Iter<'a, u32>,
+    run: RegWrites<'a>,
 }
 
 impl<'a> Iterator for Writes<'a> {
@@ -280,14 +286,12 @@ impl<'a> Iterator for Writes<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Write<'a>> {
-        let (reg, value) = (self.next, *self.values.next()?);
-        let after = Reg::new(reg.address().wrapping_add(self.step));
-        self.next = reg.chiplet().map_or(after, |die| after.on(die));
+        let (reg, value) = self.run.next()?;
         Some(Write { register: Register { gpu: self.gpu, reg }, value })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.values.size_hint()
+        self.run.size_hint()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Model;
 use crate::error::{Error, Result, ensure, error};
-use crate::op::{Op, Place};
+use crate::op::{Op, Place, RegWrites};
 use crate::packet::{self as p, halves};
 use crate::{Generation, GpuAddr, Reg};
 use alloc::{vec, vec::Vec};
@@ -32,6 +32,8 @@ struct Cursor {
     addr: Option<u64>,
     len: usize,
     at: usize,
+    /// Where the last predicated region ends.
+    region_end: usize,
 }
 
 impl fmt::Display for Cursor {
@@ -49,7 +51,11 @@ struct Xcc {
 
 /// What follows a packet.
 enum Next {
-    Skip(usize),
+    Go,
+    Region {
+        dwords: usize,
+        runs: bool,
+    },
     Enter {
         buffer: Cursor,
         chain: bool,
@@ -67,7 +73,7 @@ struct Run<'a> {
 }
 
 pub(super) fn run(model: &mut Model, stream: &[u32]) -> Result<()> {
-    let start = Cursor { addr: None, len: stream.len(), at: 0 };
+    let start = Cursor { addr: None, len: stream.len(), at: 0, region_end: 0 };
     let mut xccs: Vec<Xcc> = (0..model.gpu.xccs()).map(|_| Xcc { open: vec![start], jumps: 0 }).collect();
     let mut run = Run { model, stream, steps: 0, xcc: 0 };
     loop {
@@ -98,9 +104,14 @@ impl Run<'_> {
             let here = |error: Error| error.at(format_args!("XCC {number}, {cursor}"));
             self.fetch(cursor, &mut packet).map_err(here)?;
             let after = cursor.at + packet.len();
-            match self.execute(&packet, cursor.len - after).map_err(here)? {
+            match self.execute(&packet, cursor).map_err(here)? {
                 Next::Wait(error) => return Ok(Some(here(error))),
-                Next::Skip(dwords) => xcc.open[innermost].at = after + dwords,
+                Next::Go => xcc.open[innermost].at = after,
+                Next::Region { dwords, runs } => {
+                    let region_end = after + dwords;
+                    xcc.open[innermost] =
+                        Cursor { at: if runs { after } else { region_end }, region_end, ..cursor };
+                }
                 Next::Enter { buffer, chain } => {
                     xcc.open[innermost].at = after;
                     xcc.enter(buffer, chain).map_err(here)?;
@@ -146,9 +157,9 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// `left` dwords follow the packet in its buffer.
-    fn execute(&mut self, packet: &[u32], left: usize) -> Result<Next> {
-        let Some((opcode, len)) = p::parse_header(packet[0]) else { return Ok(Next::Skip(0)) };
+    /// The cursor is at the packet's header.
+    fn execute(&mut self, packet: &[u32], cursor: Cursor) -> Result<Next> {
+        let Some((opcode, len)) = p::parse_header(packet[0]) else { return Ok(Next::Go) };
         let generation = self.model.gpu.generation();
         match Op::of(&self.model.gpu, packet) {
             Op::PredExec { xccs, dwords } => {
@@ -157,18 +168,30 @@ impl Run<'_> {
                     Unsupported,
                     "{generation} has no PRED_EXEC; build the stream for this GPU"
                 );
+                ensure!(xccs != 0, Malformed, "PRED_EXEC selects no XCC; set a bit of its mask");
+                ensure!(
+                    cursor.at >= cursor.region_end,
+                    Malformed,
+                    "PRED_EXEC lies in another's region; end that one first"
+                );
+                let left = cursor.len - cursor.at - len;
                 ensure!(
                     dwords <= left,
                     Malformed,
                     "PRED_EXEC covers {dwords} dwords, but only {left} follow"
                 );
-                return Ok(Next::Skip(if xccs >> self.xcc & 1 == 1 { 0 } else { dwords }));
+                return Ok(Next::Region { dwords, runs: xccs >> self.xcc & 1 == 1 });
             }
-            Op::SetRegs { first, values } => self.put(Place::Reg(Reg::new(first)), values, 1)?,
-            Op::WriteData { dst, one_addr, values } => self.put(dst, values, u32::from(!one_addr))?,
+            Op::SetRegs { first, values } => self.put(Place::Reg(Reg::new(first)), values, false)?,
+            Op::WriteData { dst, one_addr, values } => self.put(dst, values, one_addr)?,
             Op::CopyData { src, dst, dwords } => {
+                for end in [src, dst] {
+                    if let Place::Memory(addr) = end {
+                        aligned(addr, 4 * u64::from(dwords))?;
+                    }
+                }
                 let value = halves(self.get(src, dwords)?);
-                self.put(dst, &value[..dwords as usize], 1)?;
+                self.put(dst, &value[..dwords as usize], false)?;
             }
             Op::Wait { on, function, mask, reference } => {
                 ensure!(
@@ -180,7 +203,10 @@ impl Run<'_> {
             }
             Op::Indirect { addr, dwords, chain } => {
                 self.model.memory.get(aligned(addr, 4)?, 4 * dwords)?;
-                return Ok(Next::Enter { buffer: Cursor { addr: Some(addr), len: dwords, at: 0 }, chain });
+                return Ok(Next::Enter {
+                    buffer: Cursor { addr: Some(addr), len: dwords, at: 0, region_end: 0 },
+                    chain,
+                });
             }
             Op::Atomic { operation, command, addr, value, compare } => {
                 return self.atomic(operation, command, addr, value, compare);
@@ -196,7 +222,7 @@ impl Run<'_> {
                 ));
             }
         }
-        Ok(Next::Skip(0))
+        Ok(Next::Go)
     }
 
     fn die(&self, reg: Reg) -> Result<usize> {
@@ -223,18 +249,17 @@ impl Run<'_> {
         Ok(u64::from(value[1]) << 32 | u64::from(value[0]))
     }
 
-    /// Writes values `stride` dwords apart.
-    fn put(&mut self, place: Place, values: &[u32], stride: u32) -> Result<()> {
+    /// Writes values one after another, or all to one address.
+    fn put(&mut self, place: Place, values: &[u32], one_addr: bool) -> Result<()> {
         match place {
             Place::Memory(addr) => {
-                let kept = if stride == 0 { &values[values.len().saturating_sub(1)..] } else { values };
+                let kept = if one_addr { &values[values.len().saturating_sub(1)..] } else { values };
                 self.model.memory.write(aligned(addr, 4)?, kept.as_bytes())
             }
             Place::Reg(reg) => {
                 let die = self.die(reg)?;
-                (0..).zip(values).try_for_each(|(index, &value)| {
-                    let address = reg.address().wrapping_add(index * stride);
-                    let touched = self.model.dies[die].write(&self.model.gpu, address, value)?;
+                RegWrites::new(reg, one_addr, values).try_for_each(|(reg, value)| {
+                    let touched = self.model.dies[die].write(&self.model.gpu, reg.address(), value)?;
                     self.spend(touched)
                 })
             }
@@ -269,7 +294,7 @@ impl Run<'_> {
                  {compare:#x}; release the mutex first"
             )));
         }
-        self.put(place, &halves(new)[..dwords as usize], 1).map(|()| Next::Skip(0))
+        self.put(place, &halves(new)[..dwords as usize], false).map(|()| Next::Go)
     }
 }
 
@@ -308,7 +333,7 @@ fn wait(on: Place, function: u8, value: u32, mask: u32, reference: u32) -> Resul
         _ => return Err(error!(Malformed, "WAIT_REG_MEM has no function {function}; give 0 to 6")),
     };
     if holds {
-        return Ok(Next::Skip(0));
+        return Ok(Next::Go);
     }
     Ok(Next::Wait(error!(
         Malformed,

@@ -5,6 +5,7 @@ use super::shape::Shape;
 use crate::Gpu;
 use crate::chiplet::DieKind;
 use crate::error::{Result, error};
+use crate::op::INDEX_FIELDS;
 use crate::tables::{Block, Loc, Recipe, RegField, Scope};
 use alloc::{collections::BTreeMap, vec::Vec};
 
@@ -141,13 +142,11 @@ pub(super) fn home(gpu: &Gpu, block: &Block) -> DieKind {
 
 impl Controls {
     fn new(gpu: &Gpu, index: Loc, perfmon: Loc) -> Result<Self> {
-        let field = |names: &[&str]| Bits::find(gpu, index, names);
+        let [se, sa, instance] = INDEX_FIELDS.map(|[unit, all]| -> Result<_> {
+            Ok([Bits::find(gpu, index, unit)?, Bits::find(gpu, index, all)?])
+        });
         Ok(Self {
-            index: [
-                [field(&["SE_INDEX"])?, field(&["SE_BROADCAST_WRITES"])?],
-                [field(&["SA_INDEX", "SH_INDEX"])?, field(&["SA_BROADCAST_WRITES", "SH_BROADCAST_WRITES"])?],
-                [field(&["INSTANCE_INDEX"])?, field(&["INSTANCE_BROADCAST_WRITES"])?],
-            ],
+            index: [se?, sa?, instance?],
             state: Bits::find(gpu, perfmon, &["PERFMON_STATE"])?,
             sample: Bits::find(gpu, perfmon, &["PERFMON_SAMPLE_ENABLE"])?,
         })

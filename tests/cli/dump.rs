@@ -98,3 +98,39 @@ fn a_difference_is_reported_even_if_nobody_reads_it() {
     let mut diff = command("diff --gpu mi300x a.hex b.hex");
     assert_eq!(diff.current_dir(&folder).stdout(Stdio::from(writer)).status().unwrap().code(), Some(1));
 }
+
+#[test]
+fn our_own_json_is_read_back() {
+    let folder = scratch("dump_own_json");
+    let built = pm4_in(&folder, "build --gpu mi300x SQ_WAVES --json --out .").json();
+    let listing = pm4_in(&folder, "dump --gpu mi300x profile.json").stdout;
+    for phase in ["start", "read", "stop"] {
+        let alone = pm4_in(&folder, &format!("dump --gpu mi300x --binary pass1.{phase}.bin")).stdout;
+        assert!(listing.contains(&alone.replacen("# ", &format!("# pass 1 {phase}: "), 1)), "{listing}");
+    }
+    assert!(pm4_in(&folder, "check --gpu mi300x profile.json").stdout.contains("0 errors"));
+
+    let dump = |text: &[u8]| {
+        fs::write(folder.join("in.json"), text).unwrap();
+        pm4_in(&folder, "dump --gpu mi300x in.json")
+    };
+    let pretty = format!("\u{FEFF}{built:#}").replace('\n', "\r\n");
+    assert_eq!(dump(&pretty.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).stdout, listing);
+    let lines = pm4_in(&folder, "dump --gpu mi300x --json profile.json").stdout;
+    assert_eq!(dump(lines.as_bytes()).stdout, listing);
+    assert_eq!(pm4_in(&folder, "diff --gpu mi300x profile.json in.json").status, 0);
+
+    let trace = dump(json!({ "start": STREAM, "stop": "ffff1000" }).to_string().as_bytes()).stdout;
+    assert!(trace.starts_with("# start: 9 dwords") && trace.contains("# stop: 1 dword"), "{trace}");
+    let gap = dump(br#"{"offset":0,"dwords":"ffff1000"} {"offset":7,"dwords":"ffff1000"}"#).stdout;
+    assert!(gap.contains("offsets count dwords\n     7  NOP"), "{gap}");
+    for (text, words) in [
+        (r#"{"passes":[{}]}"#, "holds no stream"),
+        (r#"{"start":"c000"#, "JSON is broken"),
+        (r#"{"start":"c000460"}"#, "`c000460` in start"),
+        (r#"{"format":2,"start":"ffff1000"}"#, "format"),
+    ] {
+        let refused = dump(text.as_bytes());
+        assert!(refused.status != 0 && refused.stderr.contains(words), "{}", refused.stderr);
+    }
+}

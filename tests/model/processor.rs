@@ -243,3 +243,32 @@ proptest! {
         prop_assert_eq!(first.registers(), second.registers());
     }
 }
+
+#[test]
+fn what_the_checker_calls_an_error_does_not_run() -> Result<()> {
+    let copy = |src, dst| [0xC004_4000, 1 << 16 | 2 << 8 | 2, src, 0, dst, 0];
+    let (pred, nop) = (0xC000_2300, 0xFFFF_1000);
+    for (stream, words) in [
+        (&copy(0x1004, 0x1010)[..], "0x1004"),
+        (&copy(0x1008, 0x1014), "0x1014"),
+        (&[pred, 1, nop], "selects no XCC"),
+        (&[pred, 2 << 24 | 3, pred, 2 << 24 | 1, nop], "another's region"),
+    ] {
+        let (gpu, mut model) = model("mi300x");
+        assert_eq!(pm4::dump::check(&gpu, stream).count(), 1);
+        refused(model.run(stream), words);
+    }
+    model("mi300x")
+        .1
+        .run(&[&copy(0x1008, 0x1010)[..], &[pred, 2 << 24 | 1, nop, pred, 2 << 24 | 1, nop]].concat())
+}
+
+#[test]
+fn write_data_and_waits_reach_the_die_that_they_name() -> Result<()> {
+    let write = [0xC003_3700, 0x00A0_8000, 0x123, 0, 7];
+    let wait = |xcd: u32| [0xC005_3C00, xcd << 14 | 2 << 10 | 3, 0x123, 0, 7, 0xFF, 4];
+    let (_, mut model) = model("mi450");
+    model.run(&[&write[..], &wait(5)].concat())?;
+    refused(model.run(&wait(4)), "cannot end");
+    Ok(())
+}

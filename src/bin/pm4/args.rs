@@ -1,7 +1,10 @@
 //! Flags that several subcommands share.
 
 use crate::{input, output};
+use clap::ColorChoice;
 use pm4::{Catalog, Gpu, GpuAddr, Topology};
+use std::env;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 /// As in `Catalog::load`, so that no more is read than it takes.
@@ -52,6 +55,30 @@ impl CatalogArgs {
         });
         loaded.inspect_err(|_| output::notes(&[&catalog.gpu().notes(), catalog.notes()].concat()))?;
         Ok(catalog)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct FormArgs {
+    /// Read the input as little-endian dwords, not as text
+    #[arg(long)]
+    pub binary: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ColorArgs {
+    /// When to colour the listing; auto is on a terminal, unless NO_COLOR is set
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+}
+
+impl ColorArgs {
+    pub fn wanted(&self) -> bool {
+        let unwanted = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        match self.color {
+            ColorChoice::Auto => io::stdout().is_terminal() && !unwanted,
+            choice => choice == ColorChoice::Always,
+        }
     }
 }
 

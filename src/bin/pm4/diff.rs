@@ -1,11 +1,11 @@
 //! `pm4 diff`: what changed between two streams.
 
-use crate::args::GpuArgs;
-use crate::dump::ColorArgs;
-use crate::{Result, input, output};
-use pm4::dump::{Diff, Dump};
+use crate::args::{ColorArgs, FormArgs, GpuArgs};
+use crate::input::{self, Stream};
+use crate::{Result, output};
+use pm4::dump::Diff;
 use std::io::Write;
-use std::{borrow::Cow, path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,9 +14,8 @@ pub struct Args {
     /// Take packets that differ only in memory addresses as the same
     #[arg(long)]
     ignore_addresses: bool,
-    /// Read both files as little-endian dwords, not as text
-    #[arg(long)]
-    binary: bool,
+    #[command(flatten)]
+    form: FormArgs,
     /// Read A as little-endian dwords
     #[arg(long)]
     binary_a: bool,
@@ -31,25 +30,9 @@ pub struct Args {
     b: PathBuf,
 }
 
-struct Stream<'a> {
-    title: Option<&'a str>,
-    first_offset: usize,
-    dwords: Cow<'a, [u32]>,
-}
-
-fn streams(dump: &Dump, join: bool) -> Vec<Stream<'_>> {
-    let sections = dump.sections().iter();
-    if join && sections.len() > 1 {
-        let dwords = sections.map(|section| section.dwords()).collect::<Vec<_>>().concat();
-        return vec![Stream { title: None, first_offset: 0, dwords: dwords.into() }];
-    }
-    sections
-        .map(|one| Stream {
-            title: one.title(),
-            first_offset: one.first_offset(),
-            dwords: one.dwords().into(),
-        })
-        .collect()
+fn joined(streams: &[Stream<'_>]) -> Stream<'static> {
+    let dwords = streams.iter().map(|stream| &*stream.dwords).collect::<Vec<_>>().concat();
+    Stream { title: None, first_offset: 0, dwords: dwords.into() }
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result {
@@ -57,10 +40,11 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
     if args.a == *"-" && args.b == *"-" {
         return Err("standard input can be only one of the two streams; give a file for the other".into());
     }
-    let a = input::read(&args.a, args.binary || args.binary_a)?;
-    let b = input::read(&args.b, args.binary || args.binary_b)?;
+    let a = input::read(&args.a, args.form.binary || args.binary_a)?;
+    let b = input::read(&args.b, args.form.binary || args.binary_b)?;
+    let streams = [a.streams(), b.streams()];
     let (names, counts) =
-        ([&args.a, &args.b].map(|path| input::name(path)), [&a, &b].map(|dump| dump.sections().len()));
+        ([&args.a, &args.b].map(|path| input::name(path)), streams.each_ref().map(Vec::len));
     let join = counts[0] != counts[1];
     if join {
         let (has, other) = (output::count(counts[0], "stream"), counts[1]);
@@ -71,11 +55,15 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
         );
     }
 
-    let (old, new) = (streams(&a, join), streams(&b, join));
+    let [old, new] = streams.map(|all| if join && all.len() > 1 { vec![joined(&all)] } else { all });
     let diffs = old.iter().zip(&new).enumerate().map(|(index, (old, new))| {
         let diff =
             Diff::new(&gpu, &old.dwords, &new.dwords).first_offsets(old.first_offset, new.first_offset);
-        (index, new.title.or(old.title), diff.ignore_addresses(args.ignore_addresses).color(color))
+        (
+            index,
+            new.title.as_ref().or(old.title.as_ref()),
+            diff.ignore_addresses(args.ignore_addresses).color(color),
+        )
     });
     let mut changed = diffs.filter(|(.., diff)| !diff.is_empty()).peekable();
     if changed.peek().is_none() {

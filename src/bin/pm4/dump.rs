@@ -1,57 +1,38 @@
 //! `pm4 dump`: a stream as a listing, or as JSON lines.
 
-use crate::args::GpuArgs;
+use crate::args::{ColorArgs, FormArgs, GpuArgs};
 use crate::{Result, input, output};
-use clap::ColorChoice;
 use pm4::dump::{Listing, Packet, Value, decode};
-use std::io::{self, IsTerminal, Write};
-use std::{env, path::PathBuf, process::ExitCode};
+use std::io::{self, Write};
+use std::{path::PathBuf, process::ExitCode};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     gpu: GpuArgs,
-    /// Read the file as little-endian dwords, not as text
-    #[arg(long)]
-    binary: bool,
+    #[command(flatten)]
+    form: FormArgs,
     /// Write one JSON object a line for each packet
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     color: ColorArgs,
-    /// Hex words, a C array, a DEBUG_TRACE log or a devcoredump; `-` is standard input
+    /// Hex words, a C array, a DEBUG_TRACE log, a devcoredump or pm4's JSON; `-` is standard input
     file: PathBuf,
-}
-
-#[derive(clap::Args)]
-pub struct ColorArgs {
-    /// When to colour the listing; auto is on a terminal, unless NO_COLOR is set
-    #[arg(long, value_name = "WHEN", default_value = "auto")]
-    color: ColorChoice,
-}
-
-impl ColorArgs {
-    pub fn wanted(&self) -> bool {
-        let unwanted = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        match self.color {
-            ColorChoice::Auto => io::stdout().is_terminal() && !unwanted,
-            choice => choice == ColorChoice::Always,
-        }
-    }
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result {
     let (gpu, color) = (args.gpu.gpu()?, args.color.wanted());
-    let dump = input::read(&args.file, args.binary)?;
-    for (index, section) in dump.sections().iter().enumerate() {
-        let (dwords, first) = (section.dwords(), section.first_offset());
+    let dump = input::read(&args.file, args.form.binary)?;
+    for (index, section) in dump.streams().iter().enumerate() {
+        let (dwords, first) = (&section.dwords, section.first_offset);
         if args.json {
-            let title = serde_json::Value::from(section.title());
+            let title = serde_json::Value::from(section.title.as_deref());
             let head = format!(r#""format":{},"section":{index},"title":{title}"#, output::FORMAT);
             decode(&gpu, dwords).first_offset(first).try_for_each(|packet| json_line(out, &head, &packet))?;
         } else {
             let (gap, size) = (if index > 0 { "\n" } else { "" }, output::count(dwords.len(), "dword"));
-            let title = section.title().map(|title| format!("{title}: ")).unwrap_or_default();
+            let title = section.title.as_deref().map(|title| format!("{title}: ")).unwrap_or_default();
             writeln!(out, "{gap}# {title}{size}; offsets count dwords")?;
             write!(out, "{}", Listing::new(&gpu, dwords).first_offset(first).color(color))?;
         }

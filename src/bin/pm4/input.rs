@@ -1,9 +1,9 @@
 //! Reading the user's files.
 
-use crate::{Result, output};
+use crate::{Result, json_streams, output};
 use pm4::dump::Dump;
 use std::io::{self, Read};
-use std::{fs::File, path::Path};
+use std::{borrow::Cow, fs::File, path::Path};
 
 /// A 64 MiB stream takes about 350 MiB as a DEBUG_TRACE log.
 const DUMP_LIMIT_MIB: u64 = 512;
@@ -38,11 +38,49 @@ pub fn bytes(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
     })
 }
 
+/// A run of consecutive dwords.
+pub struct Stream<'a> {
+    pub title: Option<Cow<'a, str>>,
+    pub first_offset: usize,
+    pub dwords: Cow<'a, [u32]>,
+}
+
+/// What a dump file holds.
+pub enum Input {
+    Dump(Dump),
+    Json(Vec<Stream<'static>>),
+}
+
+impl Input {
+    pub fn streams<'a>(&'a self) -> Vec<Stream<'a>> {
+        let stream = |title: Option<&'a str>, first_offset, dwords: &'a [u32]| Stream {
+            title: title.map(Cow::from),
+            first_offset,
+            dwords: dwords.into(),
+        };
+        match self {
+            Self::Dump(dump) => dump
+                .sections()
+                .iter()
+                .map(|one| stream(one.title(), one.first_offset(), one.dwords()))
+                .collect(),
+            Self::Json(all) => {
+                all.iter().map(|one| stream(one.title.as_deref(), one.first_offset, &one.dwords)).collect()
+            }
+        }
+    }
+}
+
 /// A dump file. Its notes go to stderr.
-pub fn read(path: &Path, binary: bool) -> Result<Dump> {
+pub fn read(path: &Path, binary: bool) -> Result<Input> {
     let bytes = bytes(path, DUMP_LIMIT_MIB)?;
+    if !binary && json_streams::is_json(&bytes) {
+        return Ok(Input::Json(
+            json_streams::read(&bytes).map_err(|error| format!("{}: {error}", name(path)))?,
+        ));
+    }
     let dump = if binary { Dump::from_binary(&bytes) } else { Dump::from_text(&bytes) };
     let dump = dump.map_err(|error| format!("{}: {error}", name(path)))?;
     dump.notes().iter().for_each(|note| output::tell("note", format_args!("{}: {note}", name(path))));
-    Ok(dump)
+    Ok(Input::Dump(dump))
 }

@@ -9,6 +9,7 @@ mod diff;
 mod dump;
 mod gpus;
 mod input;
+mod json_streams;
 mod list;
 mod output;
 mod plan;

@@ -122,6 +122,14 @@ impl Dump {
         if is_aql(&dwords) {
             return Err(aql_error(dwords.len() / AQL_DWORDS));
         }
+        let (whole, part) = dwords.split_at(dwords.len() - dwords.len() % AQL_DWORDS);
+        ensure!(
+            !(starts_aql(part) && (whole.is_empty() || is_aql(whole))),
+            Malformed,
+            "this is not PM4: it ends with {} of the {AQL_DWORDS} dwords of an AQL packet; give the command \
+             buffer that a vendor packet points to",
+            part.len()
+        );
         self.add(title, 0, dwords)
     }
 
@@ -194,6 +202,16 @@ fn is_aql(dwords: &[u32]) -> bool {
     };
     let (packets, rest) = dwords.as_chunks();
     rest.is_empty() && packets.iter().all(fits) && packets.iter().any(|packet| kind(packet) != INVALID)
+}
+
+/// Whether less than a packet still shows that it is one. A dword or two could be anything.
+fn starts_aql(part: &[u32]) -> bool {
+    const LEAST_DWORDS: usize = 5;
+    let mut packet = [0; AQL_DWORDS];
+    packet[..part.len()].copy_from_slice(part);
+    // Only a vendor packet, of type 0, has a PM4 header inside.
+    let has_header = || part.iter().take(LEAST_DWORDS).any(|&dword| parse_header(dword).is_some());
+    part.len() >= LEAST_DWORDS && is_aql(&packet) && (packet[0] & 0xFF == 0 || !has_header())
 }
 
 fn aql_error(packets: usize) -> crate::Error {

@@ -43,6 +43,7 @@ impl<'t> Append<'t> {
         if in_radix(self.size, 10) != Some(dwords.len() as u64) {
             let (size, found) = (shown(self.size), count(dwords.len(), "dword"));
             let way_out = "restore the line, or put // before it";
+            let found = if self.is_aql { found + " of an AQL packet" } else { found };
             return Err(on_line(line, format_args!("size({size}) is followed by {found}; {way_out}")));
         }
         Ok(())
@@ -71,8 +72,10 @@ struct Run {
 
 pub(super) fn read(text: &str, dump: &mut Dump) -> Result<()> {
     let (mut run, mut title, mut dwords, mut aql_packets) = (Run::default(), None, Vec::new(), 0);
+    let (divides, mut begun, mut headings) = (has_titles(text), false, None);
     for (line, content) in lines(text) {
         if let Some(append) = Append::parse(content) {
+            begun = true;
             append.read(line, &mut dwords)?;
             if append.is_aql && dwords.len() == AQL_DWORDS {
                 aql_packets += 1;
@@ -81,7 +84,10 @@ pub(super) fn read(text: &str, dump: &mut Dump) -> Result<()> {
                 run.append(&dwords, line, title, dump)?;
             }
         } else if let Some(heading) = content.strip_prefix("# ") {
-            if run.is_whole() {
+            if begun && run.is_whole() {
+                headings.get_or_insert((line, heading, 0)).2 += 1;
+            }
+            if !begun || divides && run.is_whole() {
                 run.finish(title, dump)?;
                 title = Some(heading);
             }
@@ -90,6 +96,18 @@ pub(super) fn read(text: &str, dump: &mut Dump) -> Result<()> {
         }
     }
     run.finish(title, dump)?;
+    // A snapshot starts with insta's front matter, and its titles are known to be titles.
+    let is_snapshot = divides && lines(text).next().is_some_and(|(_, first)| first == "---");
+    if let Some((line, heading, number)) = headings.filter(|_| !is_snapshot) {
+        let these = format!("{} like `# {}`", count(number, "line"), shown(heading));
+        if divides {
+            dump.note(format_args!(
+                "line {line}: began a new stream at {these}; remove any that is no title"
+            ));
+        } else {
+            dump.note(format_args!("line {line}: took {these} for the program's output, not for titles"));
+        }
+    }
     if aql_packets > 0 {
         if dump.sections.is_empty() {
             return Err(aql_error(aql_packets));
@@ -98,6 +116,14 @@ pub(super) fn read(text: &str, dump: &mut Dump) -> Result<()> {
         dump.note(format_args!("left out {packets}, and any INDIRECT_BUFFER line that repeats one"));
     }
     Ok(())
+}
+
+/// Whether `#` lines are titles: one comes before the first append, and no other output after it.
+fn has_titles(text: &str) -> bool {
+    let mut lines = lines(text).map(|(_, content)| content);
+    let titled =
+        lines.by_ref().take_while(|line| !is_sign(line)).filter(|line| line.starts_with("# ")).count() > 0;
+    titled && lines.all(|line| Tokens::new(line).next().is_none() || is_sign(line))
 }
 
 /// Whether a line of other output holds what looks like a packet.
