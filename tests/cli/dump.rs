@@ -122,9 +122,12 @@ fn our_own_json_is_read_back() {
 
     let trace = dump(json!({ "start": STREAM, "stop": "ffff1000" }).to_string().as_bytes()).stdout;
     assert!(trace.starts_with("# start: 9 dwords") && trace.contains("# stop: 1 dword"), "{trace}");
+    let swap = dump(br#"{"swaps":1,"swap1":"ffff1000","aql":{"swap1":""}}"#).stdout;
+    assert!(swap.starts_with("# swap1: 1 dword"), "{swap}");
     let gap = dump(br#"{"offset":0,"dwords":"ffff1000"} {"offset":7,"dwords":"ffff1000"}"#).stdout;
     assert!(gap.contains("offsets count dwords\n     7  NOP"), "{gap}");
     for (text, words) in [
+        ("```json\n{\"format\":1}\n```", "objects alone"),
         (r#"{"passes":[{}]}"#, "holds no stream"),
         (r#"{"start":"c000"#, "JSON is broken"),
         (r#"{"start":"c000460"}"#, "`c000460` in start"),

@@ -80,7 +80,7 @@ pub fn read(path: &Path, binary: bool) -> Result<Input> {
         ));
     }
     let dump = if binary { Dump::from_binary(&bytes) } else { Dump::from_text(&bytes) };
-    let dump = dump.map_err(|error| format!("{}: {error}", name(path)))?;
+    let dump = dump.map_err(|error| format!("{}: {error}{}", name(path), json_streams::hint(&bytes)))?;
     dump.notes().iter().for_each(|note| output::tell("note", format_args!("{}: {note}", name(path))));
     Ok(Input::Dump(dump))
 }

@@ -17,6 +17,13 @@ pub fn is_json(bytes: &[u8]) -> bool {
     key.and_then(|key| key.split_once('"')).is_some_and(|(_, rest)| rest.trim_start().starts_with(':'))
 }
 
+/// What to add to the text reader's error if the file has our JSON behind something else.
+pub fn hint(bytes: &[u8]) -> &'static str {
+    let head = UTF_8.decode(&bytes[..bytes.len().min(SAMPLE_BYTES)]).0;
+    let has_key = ["\"format\":", "\"dwords\":"].iter().any(|key| head.contains(key));
+    if has_key { "; if this is pm4's JSON, give its objects alone, with nothing around them" } else { "" }
+}
+
 pub fn read(bytes: &[u8]) -> Result<Vec<Stream<'static>>, String> {
     let text = UTF_8.decode(bytes).0;
     let mut reader = Reader::default();
@@ -52,8 +59,9 @@ impl Reader {
     }
 
     fn phases(&mut self, prefix: &str, object: &Value) -> Result<(), String> {
-        for phase in ["start", "read", "stop"] {
-            if let Some(words) = object.get(phase) {
+        for (phase, words) in object.as_object().into_iter().flatten() {
+            // A thread trace may have more streams, and each has an AQL packet of the same name.
+            if matches!(phase.as_str(), "start" | "read" | "stop") || object["aql"].get(phase).is_some() {
                 let title = format!("{prefix}{phase}");
                 let dwords = dwords(&title, words)?.into();
                 self.streams.push(Stream { title: Some(title.into()), first_offset: 0, dwords });
