@@ -34,7 +34,10 @@ impl Tracing {
     }
 
     /// As [`of`](Self::of), for the calls that name the SE of a trace with several buffers.
-    fn swapping(handle: Handle, se: c_int) -> Outcome<Arc<Self>> {
+    fn swapping(handle: Handle, se: c_int, flags: c_int) -> Outcome<Arc<Self>> {
+        if flags != 0 {
+            return Err(error!(InvalidArgument, "the flags {flags:#x} are unknown; give 0").into());
+        }
         let tracing = Self::of(handle)?;
         let traced = tracing.trace.se_mask().trailing_zeros();
         if tracing.trace.buffers() == 1 || u32::try_from(se) != Ok(traced) {
@@ -251,12 +254,12 @@ unsafe extern "C" fn aqlprofile_att_get_buffer_packets(
     count: *mut u64,
     handle: Handle,
     se: c_int,
-    _flags: c_int,
+    flags: c_int,
 ) -> Status {
     guard("aqlprofile_att_get_buffer_packets", || {
         let (header, query, count) =
             (out(header, "header")?, out(query, "query_status")?, out(count, "num_buffer_packets")?);
-        let tracing = Tracing::swapping(handle, se)?;
+        let tracing = Tracing::swapping(handle, se, flags)?;
         let mut bound = tracing.bound().0.clone();
         // SAFETY: not null, so valid.
         let (room, needed) = (unsafe { count.read() }, bound.swaps().len());
@@ -286,10 +289,10 @@ unsafe extern "C" fn aqlprofile_att_update_buffer_status(
     to: *mut BufferStatus,
     handle: Handle,
     se: c_int,
-    _flags: c_int,
+    flags: c_int,
 ) -> Status {
     guard("aqlprofile_att_update_buffer_status", || {
-        let (to, tracing) = (out(to, "out")?, Tracing::swapping(handle, se)?);
+        let (to, tracing) = (out(to, "out")?, Tracing::swapping(handle, se, flags)?);
         let (bound, swaps) = &mut *tracing.bound();
         let swap = bound.poll(tracing.control())?;
         let chunk = swap.map(|swap| swap.chunk());
