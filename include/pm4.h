@@ -1,0 +1,456 @@
+/* pm4's C library: version 2 of AMD's aqlprofile API without streaming counters, and a few pm4_ calls.
+ * Names, numbers and layouts are those of aqlprofile and HSA (ROCm/rocm-systems, 03f6af43).
+ *
+ * It needs no ROCm. A file that also uses HSA includes <hsa/hsa.h> first, and this header then takes HSA's
+ * types from there. It stands in for aql_profile_v2.h, so a file includes only one of the two.
+ *
+ * Any thread may make any call. A call that is refused returns a status, and pm4_last_error() says why.
+ *
+ * SPDX-License-Identifier: MIT */
+
+#ifndef PM4_H
+#define PM4_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef HSA_RUNTIME_INC_HSA_H_
+#ifndef OPENSRC_HSA_RUNTIME_INC_HSA_VEN_AMD_AQLPROFILE_H_
+#include <hsa/hsa_ven_amd_aqlprofile.h>
+#endif
+#else
+
+/* ---- The parts of HSA that the API uses ---- */
+
+typedef enum {
+    HSA_STATUS_SUCCESS = 0,
+    HSA_STATUS_INFO_BREAK = 1,
+    HSA_STATUS_ERROR = 0x1000,
+    HSA_STATUS_ERROR_INVALID_ARGUMENT = 0x1001,
+    HSA_STATUS_ERROR_INVALID_ALLOCATION = 0x1003,
+    HSA_STATUS_ERROR_INVALID_AGENT = 0x1004,
+    HSA_STATUS_ERROR_OUT_OF_RESOURCES = 0x1008,
+    HSA_STATUS_ERROR_NOT_INITIALIZED = 0x100B,
+    HSA_STATUS_ERROR_INVALID_INDEX = 0x100E,
+    HSA_STATUS_ERROR_EXCEPTION = 0x1016
+} hsa_status_t;
+
+typedef struct hsa_agent_s {
+    uint64_t handle;
+} hsa_agent_t;
+
+typedef struct hsa_signal_s {
+    uint64_t handle;
+} hsa_signal_t;
+
+/* The library fills in pm4_command. The header and the signal are the caller's. */
+typedef struct {
+    uint16_t header;
+    uint16_t pm4_command[27];
+    hsa_signal_t completion_signal;
+} hsa_ext_amd_aql_pm4_packet_t;
+
+typedef enum {
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_CPC = 0,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_CPF = 1,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_GDS = 2,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_GRBM = 3,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_GRBMSE = 4,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_SPI = 5,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_SQ = 6,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_SQCS = 7,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_SRBM = 8,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_SX = 9,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_TA = 10,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_TCA = 11,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_TCC = 12,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_TCP = 13,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_TD = 14,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_MCARB = 15,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_MCHUB = 16,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_MCMCBVM = 17,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_MCSEQ = 18,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_MCVML2 = 19,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_MCXBAR = 20,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_ATC = 21,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_ATCL2 = 22,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_GCEA = 23,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_RPB = 24,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_SDMA = 25,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_GL1A = 26,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_GL1C = 27,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_GL2A = 28,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_GL2C = 29,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_GCR = 30,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_GUS = 31,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_UMC = 32,
+    HSA_VEN_AMD_AQLPROFILE_BLOCK_NAME_MMEA = 33,
+    HSA_VEN_AMD_AQLPROFILE_BLOCKS_NUMBER = 34
+} hsa_ven_amd_aqlprofile_block_name_t;
+
+typedef enum {
+    /* 1 to 4, 6 and 7 belong to version 1, and are refused. */
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_COMPUTE_UNIT_TARGET = 0,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_VM_ID_MASK = 1,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_MASK = 2,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_TOKEN_MASK = 3,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_TOKEN_MASK2 = 4,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_SE_MASK = 5,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_SAMPLE_RATE = 6,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_K_CONCURRENT = 7,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_SIMD_SELECTION = 8,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_OCCUPANCY_MODE = 9,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_ATT_BUFFER_SIZE = 10, /* Bytes, shared by the traced SEs. */
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_PERFCOUNTER_MASK = 240,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_PERFCOUNTER_CTRL = 241,
+    HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_PERFCOUNTER_NAME = 242
+} hsa_ven_amd_aqlprofile_parameter_name_t;
+
+/* For AQLPROFILE_INFO_BLOCK_ID: the caller sets the name and gets the rest. */
+typedef struct {
+    const char* name;
+    uint32_t id;
+    uint32_t instance_count;
+} hsa_ven_amd_aqlprofile_id_query_t;
+
+#endif
+
+/* The API has unnamed members, which C99 and C++ take only as an extension. */
+#ifdef __GNUC__
+#define PM4_UNNAMED __extension__
+#else
+#define PM4_UNNAMED
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Agents ---- */
+
+typedef struct aqlprofile_version_t {
+    uint32_t major, minor, patch;
+} aqlprofile_version_t;
+
+/* The version of pm4, not of an aqlprofile release. */
+hsa_status_t aqlprofile_get_version(aqlprofile_version_t* version);
+
+typedef struct {
+    uint64_t handle;
+} aqlprofile_agent_handle_t;
+
+typedef enum {
+    AQLPROFILE_AGENT_VERSION_NONE = 0,
+    AQLPROFILE_AGENT_VERSION_V0 = 1, /* aqlprofile_agent_info_t */
+    AQLPROFILE_AGENT_VERSION_V1 = 2, /* aqlprofile_agent_info_v1_t */
+    AQLPROFILE_AGENT_VERSION_V2 = 3, /* aqlprofile_agent_info_v2_t */
+    AQLPROFILE_AGENT_VERSION_LAST
+} aqlprofile_agent_version_t;
+
+/* A target such as "gfx942" and its topology. SEs and CUs are totals over all XCCs. */
+typedef struct {
+    const char* agent_gfxip;
+    uint32_t xcc_num, se_num, cu_num, shader_arrays_per_se;
+} aqlprofile_agent_info_t;
+
+typedef struct {
+    const char* agent_gfxip;
+    uint32_t xcc_num, se_num, cu_num, shader_arrays_per_se;
+    uint32_t domain, location_id; /* The PCI address. */
+} aqlprofile_agent_info_v1_t;
+
+typedef struct {
+    const char* agent_gfxip;
+    uint32_t xcc_num, se_num, cu_num, shader_arrays_per_se;
+    uint32_t domain, location_id;
+    uint32_t cu_bitmap[4][4]; /* The working CUs, as in drm_amdgpu_info_device. */
+} aqlprofile_agent_info_v2_t;
+
+/* An unknown target or an impossible topology is refused here. An agent lasts as long as the process. */
+hsa_status_t aqlprofile_register_agent(aqlprofile_agent_handle_t* agent, const aqlprofile_agent_info_t* info);
+hsa_status_t aqlprofile_register_agent_info(aqlprofile_agent_handle_t* agent, const void* info,
+                                            aqlprofile_agent_version_t version);
+
+/* ---- The caller's memory ---- */
+
+/* Owns the buffers of a counter pass, a trace or a marker. */
+typedef struct {
+    uint64_t handle;
+} aqlprofile_handle_t;
+
+typedef enum {
+    AQLPROFILE_MEMORY_HINT_NONE = 0,
+    AQLPROFILE_MEMORY_HINT_HOST = 1,
+    AQLPROFILE_MEMORY_HINT_DEVICE_UNCACHED = 2,
+    AQLPROFILE_MEMORY_HINT_DEVICE_COHERENT = 3,
+    AQLPROFILE_MEMORY_HINT_DEVICE_NONCOHERENT = 4,
+    AQLPROFILE_MEMORY_HINT_LAST
+} aqlprofile_memory_hint_t;
+
+typedef union {
+    uint32_t raw;
+    PM4_UNNAMED struct {
+        uint32_t device_access : 1;
+        uint32_t host_access : 1;
+        uint32_t memory_hint : 6; /* aqlprofile_memory_hint_t */
+        uint32_t _reserved : 24;
+    };
+} aqlprofile_buffer_desc_flags_t;
+
+/* Gives memory at a multiple of 8, or of 4096 for trace data. A failure's status is passed on; null is
+ * OUT_OF_RESOURCES and another alignment INVALID_ALLOCATION. A create that fails frees all that it got. */
+typedef hsa_status_t (*aqlprofile_memory_alloc_callback_t)(void** memory, uint64_t bytes,
+                                                           aqlprofile_buffer_desc_flags_t flags,
+                                                           void* userdata);
+/* May be null, and then the caller frees the memory itself. */
+typedef void (*aqlprofile_memory_dealloc_callback_t)(void* memory, void* userdata);
+/* Copies to or from memory that the host may not be able to reach. A failure's status is passed on. */
+typedef hsa_status_t (*aqlprofile_memory_copy_t)(void* to, const void* from, size_t bytes, void* userdata);
+
+/* ---- Events ---- */
+
+/* Later blocks. Cast them to hsa_ven_amd_aqlprofile_block_name_t. */
+typedef enum {
+    AQLPROFILE_BLOCK_NAME_RESERVED_0 = 34,
+    AQLPROFILE_BLOCK_NAME_RESERVED_1 = 35,
+    AQLPROFILE_BLOCK_NAME_RESERVED_2 = 36,
+    AQLPROFILE_BLOCK_NAME_RESERVED_3 = 37,
+    AQLPROFILE_BLOCK_NAME_RESERVED_4 = 38,
+    AQLPROFILE_BLOCK_NAME_RESERVED_5 = 39,
+    AQLPROFILE_BLOCK_NAME_CPG = 40,
+    AQLPROFILE_BLOCK_NAME_RLC = 41,
+    AQLPROFILE_BLOCK_NAME_CHA = 42,
+    AQLPROFILE_BLOCK_NAME_CHC = 43,
+    AQLPROFILE_BLOCK_NAME_GC_CANE = 44,
+    AQLPROFILE_BLOCK_NAME_GC_FFBM = 45,
+    AQLPROFILE_BLOCK_NAME_GC_L2TLB = 46,
+    AQLPROFILE_BLOCK_NAME_GC_UTCL1 = 47,
+    AQLPROFILE_BLOCK_NAME_GC_UTCL2 = 48,
+    AQLPROFILE_BLOCK_NAME_GC_VML2 = 49,
+    AQLPROFILE_BLOCK_NAME_GC_VML2_SPM = 50,
+    AQLPROFILE_BLOCK_NAME_GCEA_SE = 51,
+    AQLPROFILE_BLOCK_NAME_GRBMH = 52,
+    AQLPROFILE_BLOCK_NAME_SQG = 53,
+    AQLPROFILE_BLOCK_NAME_GLARBA = 54,
+    AQLPROFILE_BLOCK_NAME_GLARBC = 55,
+    AQLPROFILE_BLOCK_NAME_GRBMA = 56,
+    AQLPROFILE_BLOCK_NAME_GC_NHTTLB = 57,
+    AQLPROFILE_BLOCK_NAME_SP = 58,
+    AQLPROFILE_BLOCKS_NUMBER
+} aqlprofile_block_name_t;
+
+/* Sums an SQ level over time: every fourth cycle, or every cycle. */
+typedef enum {
+    AQLPROFILE_ACCUMULATION_NONE = 0,
+    AQLPROFILE_ACCUMULATION_LO_RES = 1,
+    AQLPROFILE_ACCUMULATION_HI_RES = 2,
+    AQLPROFILE_ACCUMULATION_LAST
+} aqlprofile_accumulation_type_t;
+
+typedef union {
+    uint32_t raw;
+    struct {
+        uint32_t accum : 3; /* aqlprofile_accumulation_type_t */
+        uint32_t _reserved : 29;
+    } sq_flags;
+} aqlprofile_pmc_event_flags_t;
+
+typedef struct {
+    uint32_t block_index; /* The block's instance. */
+    uint32_t event_id;
+    aqlprofile_pmc_event_flags_t flags;
+    hsa_ven_amd_aqlprofile_block_name_t block_name;
+} aqlprofile_pmc_event_t;
+
+/* The events of one pass. */
+typedef struct {
+    aqlprofile_agent_handle_t agent;
+    const aqlprofile_pmc_event_t* events;
+    uint32_t event_count;
+} aqlprofile_pmc_profile_t;
+
+/* Only two are answered, as in aqlprofile. */
+typedef enum {
+    AQLPROFILE_INFO_COMMAND_BUFFER_SIZE = 0,
+    AQLPROFILE_INFO_PMC_DATA_SIZE = 1,
+    AQLPROFILE_INFO_PMC_DATA = 2,
+    AQLPROFILE_INFO_BLOCK_COUNTERS = 4, /* uint32_t: the counters of the first event's block. */
+    AQLPROFILE_INFO_BLOCK_ID = 5,       /* hsa_ven_amd_aqlprofile_id_query_t */
+    AQLPROFILE_INFO_ENABLE_CMD = 6,
+    AQLPROFILE_INFO_DISABLE_CMD = 7
+} aqlprofile_pmc_info_type_t;
+
+hsa_status_t aqlprofile_get_pmc_info(const aqlprofile_pmc_profile_t* profile,
+                                     aqlprofile_pmc_info_type_t attribute, void* value);
+
+/* An event that the GPU lacks gives false and, as in aqlprofile, an error status. */
+hsa_status_t aqlprofile_validate_pmc_event(aqlprofile_agent_handle_t agent,
+                                           const aqlprofile_pmc_event_t* event, bool* valid);
+
+/* Lists the dimensions, such as XCD and SE, that a sample can have. */
+typedef hsa_status_t (*aqlprofile_eventname_callback_t)(int id, const char* name, void* userdata);
+hsa_status_t aqlprofile_iterate_event_ids(aqlprofile_eventname_callback_t callback, void* userdata);
+
+/* Says where a sample was counted, with one call for each of its dimensions. */
+typedef hsa_status_t (*aqlprofile_coordinate_callback_t)(int position, int id, int extent, int coordinate,
+                                                         const char* name, void* userdata);
+hsa_status_t aqlprofile_iterate_event_coord(aqlprofile_agent_handle_t agent, aqlprofile_pmc_event_t event,
+                                            uint64_t sample_id, aqlprofile_coordinate_callback_t callback,
+                                            void* userdata);
+
+/* ---- Counter passes ---- */
+
+/* Submit start, the work, read and stop. */
+typedef struct {
+    hsa_ext_amd_aql_pm4_packet_t start_packet, stop_packet, read_packet;
+} aqlprofile_pmc_aql_packets_t;
+
+hsa_status_t aqlprofile_pmc_create_packets(aqlprofile_handle_t* handle, aqlprofile_pmc_aql_packets_t* packets,
+                                           aqlprofile_pmc_profile_t profile,
+                                           aqlprofile_memory_alloc_callback_t allocate,
+                                           aqlprofile_memory_dealloc_callback_t deallocate,
+                                           aqlprofile_memory_copy_t copy, void* userdata);
+
+/* Gives every sample, once the read packet has completed. INFO_BREAK ends it early with success. */
+typedef hsa_status_t (*aqlprofile_pmc_data_callback_t)(aqlprofile_pmc_event_t event, uint64_t sample_id,
+                                                       uint64_t value, void* userdata);
+hsa_status_t aqlprofile_pmc_iterate_data(aqlprofile_handle_t handle, aqlprofile_pmc_data_callback_t callback,
+                                         void* userdata);
+
+/* A handle that is stale or of another kind only sets pm4_last_error(). */
+void aqlprofile_pmc_delete_packets(aqlprofile_handle_t handle);
+
+/* ---- Thread trace. These take HSA's agents, and ask the HSA runtime that the process has loaded. ---- */
+
+/* Later parameters. Cast them to hsa_ven_amd_aqlprofile_parameter_name_t. */
+typedef enum aqlprofile_att_parameter_name_ext_t {
+    AQLPROFILE_ATT_PARAMETER_NAME_BUFFER_SIZE_HIGH = 11, /* Bits 63:32 of the size. */
+    AQLPROFILE_ATT_PARAMETER_NAME_RT_TIMESTAMP = 12,
+    AQLPROFILE_ATT_PARAMETER_NAME_NUM_BUFFERS = 13
+} aqlprofile_att_parameter_name_ext_t;
+
+typedef enum aqlprofile_att_parameter_rt_timestamp_t {
+    AQLPROFILE_ATT_PARAMETER_RT_TIMESTAMP_DEFAULT = 0,
+    AQLPROFILE_ATT_PARAMETER_RT_TIMESTAMP_ENABLE = 1,
+    AQLPROFILE_ATT_PARAMETER_RT_TIMESTAMP_DISABLE = 2
+} aqlprofile_att_parameter_rt_timestamp_t;
+
+typedef struct {
+    hsa_ven_amd_aqlprofile_parameter_name_t parameter_name;
+    PM4_UNNAMED union {
+        uint32_t value;
+        struct { /* For PERFCOUNTER_NAME. */
+            uint32_t counter_id : 28;
+            uint32_t simd_mask : 4;
+        };
+    };
+} aqlprofile_att_parameter_t;
+
+typedef struct {
+    hsa_agent_t agent;
+    const aqlprofile_att_parameter_t* parameters;
+    uint32_t parameter_count;
+} aqlprofile_att_profile_t;
+
+typedef struct {
+    hsa_ext_amd_aql_pm4_packet_t start_packet, stop_packet;
+} aqlprofile_att_control_aql_packets_t;
+
+hsa_status_t aqlprofile_att_create_packets(aqlprofile_handle_t* handle,
+                                           aqlprofile_att_control_aql_packets_t* packets,
+                                           aqlprofile_att_profile_t profile,
+                                           aqlprofile_memory_alloc_callback_t allocate,
+                                           aqlprofile_memory_dealloc_callback_t deallocate,
+                                           aqlprofile_memory_copy_t copy, void* userdata);
+
+/* Gives each traced SE's bytes, once the stop packet has completed. With one buffer they are a host copy that
+ * lasts until the callback returns; with several, the last buffer itself. After the callbacks, the status is
+ * OUT_OF_RESOURCES if a buffer filled up, and EXCEPTION if the GPU could not write to one. */
+typedef hsa_status_t (*aqlprofile_att_data_callback_t)(uint32_t se, void* data, uint64_t bytes,
+                                                       void* userdata);
+hsa_status_t aqlprofile_att_iterate_data(aqlprofile_handle_t handle, aqlprofile_att_data_callback_t callback,
+                                         void* userdata);
+
+/* Deletes a trace or a marker. Any other handle only sets pm4_last_error(). */
+void aqlprofile_att_delete_packets(aqlprofile_handle_t handle);
+
+typedef struct {
+    uint64_t id, addr, size;
+    hsa_agent_t agent;
+    uint32_t isUnload : 1;
+    uint32_t fromStart : 1; /* It was loaded before the trace began. */
+} aqlprofile_att_codeobj_data_t;
+
+/* A packet that notes a code object's loading or unloading in the trace. The host writes its memory. */
+hsa_status_t aqlprofile_att_codeobj_marker(hsa_ext_amd_aql_pm4_packet_t* packet, aqlprofile_handle_t* handle,
+                                           aqlprofile_att_codeobj_data_t data,
+                                           aqlprofile_memory_alloc_callback_t allocate,
+                                           aqlprofile_memory_dealloc_callback_t deallocate, void* userdata);
+
+/* The further packets of a trace with several buffers. `swaps` points to `*swap_count` pointers to packets,
+ * and the count becomes the number filled in. A header other than 0 goes in front of the data.
+ * Flags are 0, here and below. */
+hsa_status_t aqlprofile_att_get_buffer_packets(uint64_t* header, hsa_ext_amd_aql_pm4_packet_t* query,
+                                               hsa_ext_amd_aql_pm4_packet_t** swaps, uint64_t* swap_count,
+                                               aqlprofile_handle_t handle, int se, int flags);
+
+typedef struct aqlprofile_att_buffer_status_t {
+    uint64_t _size; /* The size of this struct. */
+    void* data;     /* The full buffer, and its bytes. */
+    uint64_t read_size;
+    uint64_t num_swaps; /* The swaps before this one. */
+    bool needs_swap;
+    bool is_too_late; /* Data was lost. */
+    bool error;
+    uint64_t read_offset;
+} aqlprofile_att_buffer_status_t;
+
+/* Call it once after each query packet. On needs_swap, submit the next swap packet and copy the data out. */
+hsa_status_t aqlprofile_att_update_buffer_status(aqlprofile_att_buffer_status_t* status,
+                                                 aqlprofile_handle_t handle, int se, int flags);
+
+/* ---- What aqlprofile lacks ---- */
+
+/* Why this thread's last refused call was refused, or "". Never null; it lasts until the next refusal. */
+const char* pm4_last_error(void);
+
+/* Registers a product ("mi300x") or a target ("gfx942") with its usual topology. */
+hsa_status_t pm4_register_gpu(aqlprofile_agent_handle_t* agent, const char* name);
+
+/* Counters and metrics by name, split into as many passes as they need. */
+typedef struct {
+    uint64_t handle;
+} pm4_profile_t;
+
+hsa_status_t pm4_profile_create(pm4_profile_t* profile, aqlprofile_agent_handle_t agent,
+                                const char* const* names, uint32_t count);
+hsa_status_t pm4_profile_pass_count(pm4_profile_t profile, uint32_t* count);
+
+/* One pass, for aqlprofile_pmc_create_packets. Its events last until pm4_profile_delete. */
+hsa_status_t pm4_profile_pass(pm4_profile_t profile, uint32_t pass, aqlprofile_pmc_profile_t* out);
+
+/* Lines for the user on what was assumed; "" if there are none or the profile is stale. */
+const char* pm4_profile_notes(pm4_profile_t profile);
+
+#define PM4_VALUE_SPLIT 1u           /* Its events were counted in different passes. */
+#define PM4_VALUE_DIVIDED_BY_ZERO 2u /* A division by zero was taken as 0. */
+
+/* Gives each name's value, from the completed handles of all the passes in order. */
+typedef hsa_status_t (*pm4_value_callback_t)(const char* name, double value, uint32_t flags, void* userdata);
+hsa_status_t pm4_profile_values(pm4_profile_t profile, const aqlprofile_handle_t* passes, uint32_t count,
+                                pm4_value_callback_t callback, void* userdata);
+
+void pm4_profile_delete(pm4_profile_t profile);
+
+/* Stands in for a GPU: runs a pass's start, read and stop on a model, and fills in its results. In between,
+ * events[i] happens counts[i] times on every unit. */
+hsa_status_t pm4_model_run(aqlprofile_handle_t handle, const aqlprofile_pmc_event_t* events,
+                           const uint64_t* counts, uint32_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#undef PM4_UNNAMED
+#endif
