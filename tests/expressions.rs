@@ -192,3 +192,31 @@ fn a_placeholder_is_refused_in_a_formula() {
         assert!(error.to_string().contains("a placeholder has no values"), "{error}");
     }
 }
+
+#[test]
+fn the_note_on_split_metrics_names_only_the_first() -> Result<()> {
+    let sums = (0..12).map(|number| format!("GRBM:1 + GRBM:2 + GRBM:3 + {number}"));
+    let profile = Profile::plan(&catalog(&[]), &sums.collect())?;
+    assert!(profile.notes()[0].contains("+ 9 and 2 more come from"), "{:?}", profile.notes());
+    Ok(())
+}
+
+#[test]
+fn a_counter_has_its_samples_in_the_order_of_the_pass() -> Result<()> {
+    for (gpu, names) in [("mi300x", "TCC:1 TA:1 RPB:1 SQ:4"), ("gfx1250", "GL2C:1 SQ:4 GRBM:1 TCP:1")] {
+        let profile = Profile::new(&Gpu::new(gpu)?, names.split(' '))?;
+        for counter in profile.counters() {
+            let pass = &profile.passes()[counter.pass()];
+            let own = pass.samples().filter(|sample| {
+                counter.name()
+                    == format!(
+                        "{}:{}",
+                        pass.events()[sample.event()].block(),
+                        pass.events()[sample.event()].id()
+                    )
+            });
+            assert_eq!(counter.samples(), own.collect::<Vec<_>>(), "{gpu} {}", counter.name());
+        }
+    }
+    Ok(())
+}

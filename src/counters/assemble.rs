@@ -14,6 +14,7 @@ use alloc::{format, string::String, vec, vec::Vec};
 /// rocprofiler-compute's full profile of an MI300X has about 1,000.
 const MAX_NAMES: usize = 20_000;
 const MAX_PASSES: usize = 2_000;
+const SPLIT_NAMES_SHOWN: usize = 10;
 
 /// One thing that was asked for.
 struct Wanted<'r> {
@@ -70,6 +71,15 @@ pub(super) fn assemble(catalog: &Catalog, request: &Request) -> Result<Profile> 
         let homes = |input: usize| {
             served.range((input, 0)..(input + 1, 0)).map(|(&(_, pass), &counter)| (pass, counter))
         };
+        let first = |input| homes(input).next().map_or(0, |(_, counter)| counter);
+        let exact = match (resolver.input_of(wanted.node), resolver.reduced_input(wanted.node)) {
+            (Some(input), _) => Some(Source::Counter(first(input))),
+            (_, reduced) => reduced.map(|(input, reduction)| Source::Reduced(first(input), reduction)),
+        };
+        if let Some(source @ (Source::Counter(counter) | Source::Reduced(counter, _))) = exact {
+            outputs.push(Output { name: wanted.name.clone(), passes: vec![counters[counter].pass], source });
+            continue;
+        }
         // The pass with most of the inputs serves those; the others come from their first.
         let mut shares = BTreeMap::new();
         wanted
@@ -82,20 +92,18 @@ pub(super) fn assemble(catalog: &Catalog, request: &Request) -> Result<Profile> 
             |input| homes(input).min_by_key(|&(pass, _)| pass != main).map_or(0, |(_, counter)| counter);
         let used: BTreeSet<usize> =
             wanted.inputs.iter().map(|&input| counters[counter_of(input)].pass).collect();
-        let source = match resolver.input_of(wanted.node) {
-            Some(input) => Source::Counter(counter_of(input)),
-            None => {
-                let cells = compiler.compile(wanted.node, &Binding { key: main, counter_of: &counter_of });
-                Source::Cells(cells.map_err(|error| placed(error.at(shortened(&wanted.name)), wanted.place))?)
-            }
-        };
+        let cells = compiler.compile(wanted.node, &Binding { key: main, counter_of: &counter_of });
+        let source =
+            Source::Cells(cells.map_err(|error| placed(error.at(shortened(&wanted.name)), wanted.place))?);
         outputs.push(Output { name: wanted.name.clone(), passes: used.into_iter().collect(), source });
     }
     let split: Vec<&str> = outputs.iter().filter(|output| output.is_split()).map(Output::name).collect();
     if !split.is_empty() {
+        let (named, rest) = split.split_at(split.len().min(SPLIT_NAMES_SHOWN));
+        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
         notes.push(format!(
-            "the inputs of {} come from different passes, so the work must repeat exactly",
-            split.join(", ")
+            "the inputs of {}{more} come from different passes, so the work must repeat exactly",
+            named.join(", ")
         ));
     }
     let mut seen = BTreeSet::new();
@@ -261,18 +269,21 @@ impl Assembly<'_> {
             LimitExceeded,
             "the request needs more than {MAX_PASSES} passes; split it"
         );
-        let mut users = vec![Vec::new(); pass.events().len()];
+        let mut of_event = vec![None; pass.events().len()];
+        for (place, counter) in pass.layout.counters.iter().enumerate() {
+            if let Some(event) = counter.reported() {
+                of_event[usize::from(event)] = Some(place);
+            }
+        }
         for (input, events) in members {
-            events.into_iter().for_each(|event| users[event].push(self.counters.len()));
+            let mut places: Vec<usize> = events.into_iter().filter_map(|event| of_event[event]).collect();
+            places.sort_unstable();
             self.served.entry((input, number)).or_insert(self.counters.len());
             self.counters.push(Counter {
                 name: self.inputs[input].name.clone(),
                 pass: number,
-                samples: Vec::new(),
+                samples: pass.layout.samples_of(&places),
             });
-        }
-        for sample in pass.samples() {
-            users[sample.event()].iter().for_each(|&counter| self.counters[counter].samples.push(sample));
         }
         self.passes.push(pass);
         Ok(())

@@ -32,6 +32,8 @@ const MAX_DEFINITIONS: usize = 100_000;
 pub struct Catalog {
     gpu: Gpu,
     definitions: BTreeMap<Cow<'static, str>, Definition>,
+    /// Whether a name has more than letters, digits and underscores, as `TCC_HIT[99]` does.
+    pub(super) has_odd_names: bool,
     pub(super) notes: Vec<String>,
 }
 
@@ -120,6 +122,7 @@ impl Catalog {
         Self {
             gpu: gpu.clone(),
             definitions: events.chain(metrics).chain(constants).collect(),
+            has_odd_names: false,
             notes: Vec::new(),
         }
     }
@@ -163,6 +166,7 @@ impl Catalog {
         if self.definitions.get(name).is_some_and(|earlier| earlier.source.is_some()) {
             return Ok(false);
         }
+        self.has_odd_names |= !is_word(name);
         let (name, description) = (Cow::<str>::Owned(name.into()), String::from(description).into());
         self.definitions
             .insert(name.clone(), Definition { name, description, meaning, source: Some(source.into()) });
@@ -235,6 +239,10 @@ impl Catalog {
             shortened(name)
         )
     }
+}
+
+pub(super) fn is_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 /// The iterator of [`Catalog::definitions`].

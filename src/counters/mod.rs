@@ -132,6 +132,8 @@ pub struct Output {
 #[derive(Clone, Debug)]
 enum Source {
     Counter(usize),
+    /// The sum, least or greatest of a counter's samples, which stays an exact count.
+    Reduced(usize, expr::Reduction),
     Cells(Range<usize>),
 }
 
@@ -143,7 +145,7 @@ impl Output {
 
     /// Whether it is computed by a formula.
     pub fn is_metric(&self) -> bool {
-        matches!(self.source, Source::Cells(_))
+        !matches!(self.source, Source::Counter(_))
     }
 
     /// The indexes of the passes that its inputs come from. Empty for a constant.

@@ -1,6 +1,6 @@
 //! Turns names and expressions into a graph whose leaves are hardware counters.
 
-use super::catalog::{Catalog, Definition, Meaning};
+use super::catalog::{Catalog, Definition, Meaning, is_word};
 use super::expr::{self, Axis, Expr, MAX_DEPTH, MODES, Operator, Pick, REDUCTIONS, Reduction};
 use crate::error::{Result, ensure, error};
 use crate::names::shortened;
@@ -112,9 +112,8 @@ impl<'c> Resolver<'c> {
         self.path.clear();
         let text = text.trim();
         // A defined name such as TCC_HIT[99] wins over the syntax that it looks like.
-        let is_word = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let defined = match self.catalog.get(text) {
-            None if !is_word => self.catalog.get_any_case(text)?,
+            None if self.catalog.has_odd_names && !is_word(text) => self.catalog.get_any_case(text)?,
             exact => exact,
         };
         let (name, node) = match defined {
@@ -136,8 +135,18 @@ impl<'c> Resolver<'c> {
         if let Node::Input(input) = self.nodes[node] { Some(input) } else { None }
     }
 
+    /// The input whose sum, least or greatest count a node is. Such a value is a whole number.
+    pub fn reduced_input(&self, node: usize) -> Option<(usize, Reduction)> {
+        let Node::Reduce(operand, reduction, None) = self.nodes[node] else { return None };
+        let input = self.input_of(operand).filter(|&input| !self.inputs[input].event.is_placeholder())?;
+        (reduction != Reduction::Average).then_some((input, reduction))
+    }
+
     /// The inputs that a node depends on.
     pub fn inputs_of(&self, node: usize) -> Vec<usize> {
+        if let Some(input) = self.input_of(node) {
+            return Vec::from([input]);
+        }
         let (mut seen, mut waiting) = (BTreeSet::new(), Vec::from([node]));
         while let Some(node) = waiting.pop() {
             match &self.nodes[node] {

@@ -1,5 +1,6 @@
 //! The results of all passes, merged and labelled.
 
+use super::expr::Reduction;
 use super::program::Cell;
 use super::{Output, Profile, Source};
 use crate::Unit;
@@ -128,10 +129,11 @@ impl<'v> Value<'v> {
 
     /// The sum over its units. Most metrics have only one.
     pub fn total(self) -> Number {
+        let counts = || self.store.counts[self.range()].iter().copied();
         match self.output.source {
-            Source::Counter(_) => Number::Count(
-                self.store.counts[self.range()].iter().fold(0, |sum, &count| sum.wrapping_add(count)),
-            ),
+            Source::Reduced(_, Reduction::Min) => Number::Count(counts().min().unwrap_or(0)),
+            Source::Reduced(_, Reduction::Max) => Number::Count(counts().max().unwrap_or(0)),
+            Source::Counter(_) | Source::Reduced(..) => Number::Count(counts().fold(0, u64::wrapping_add)),
             Source::Cells(_) => {
                 Number::Real(self.store.cells[self.range()].iter().fold(0.0, |sum, cell| sum + cell.value))
             }
@@ -140,7 +142,8 @@ impl<'v> Value<'v> {
 
     /// Its value on each unit.
     pub fn units(self) -> UnitValues<'v> {
-        UnitValues { value: self, rest: self.range() }
+        let rest = if let Source::Reduced(..) = self.output.source { 0..1 } else { self.range() };
+        UnitValues { value: self, rest }
     }
 
     /// Whether its inputs were counted in different passes.
@@ -157,7 +160,9 @@ impl<'v> Value<'v> {
     /// In `counts` for a counter, and in `cells` for a metric.
     fn range(self) -> Range<usize> {
         match &self.output.source {
-            &Source::Counter(counter) => self.store.starts[counter]..self.store.starts[counter + 1],
+            &(Source::Counter(counter) | Source::Reduced(counter, _)) => {
+                self.store.starts[counter]..self.store.starts[counter + 1]
+            }
             Source::Cells(cells) => cells.clone(),
         }
     }
@@ -186,6 +191,7 @@ impl Iterator for UnitValues<'_> {
                 profile.counters[counter].samples[at - store.starts[counter]].unit(),
                 Number::Count(store.counts[at]),
             ),
+            Source::Reduced(..) => (Unit::new(), self.value.total()),
             Source::Cells(_) => (profile.program.units[at], Number::Real(store.cells[at].value)),
         })
     }
@@ -194,9 +200,9 @@ impl Iterator for UnitValues<'_> {
 /// A count, which is exact, or the result of a formula.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
-    /// From a hardware counter.
+    /// From a hardware counter, or its `_sum`, `_min` or `_max`.
     Count(u64),
-    /// From a metric.
+    /// From any other metric.
     Real(f64),
 }
 

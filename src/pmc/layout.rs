@@ -150,6 +150,7 @@ impl Layout {
     }
 
     /// The coordinates of a cell, unless its hardware is missing.
+    #[inline]
     pub fn unit(&self, counter: &Counter, die: u16, cell: u32) -> Option<Unit> {
         let block = counter.block;
         let Site { se, sa, wgp } = self.grid(block).site(cell);

@@ -3,6 +3,7 @@
 use super::assign::Counter;
 use super::layout::{Layout, Part};
 use crate::Unit;
+use alloc::vec::Vec;
 use core::ops::Range;
 
 /// One count in a pass's result buffer: which event, on which unit, and where.
@@ -81,6 +82,30 @@ impl Layout {
         self.dies(Part::Xcc) + if self.stride(Part::Aid) > 0 { self.dies(Part::Aid) } else { 0 }
     }
 
+    /// The samples of some counters of one block, by their ascending places in `counters`. The order is
+    /// that of [`Samples`].
+    pub fn samples_of(&self, places: &[usize]) -> Vec<Sample> {
+        let Some(first) = places.first().map(|&place| &self.counters[place]) else { return Vec::new() };
+        let (dies, cells) = (self.dies(first.part()), self.grid(first.block).len());
+        let mut samples = Vec::with_capacity(usize::from(dies) * places.len() * cells as usize);
+        for die in 0..dies {
+            for counter in places.iter().map(|&place| &self.counters[place]) {
+                samples.extend((0..cells).filter_map(|cell| self.sample(counter, die, cell)));
+            }
+        }
+        samples
+    }
+
+    #[inline]
+    fn sample(&self, counter: &Counter, die: u16, cell: u32) -> Option<Sample> {
+        Some(Sample {
+            event: counter.reported()?,
+            unit: self.unit(counter, die, cell)?,
+            slot: self.first(counter, die) + cell,
+            wide: counter.is_wide(),
+        })
+    }
+
     /// The die on which a counter is reported in a round, if any. This is aqlprofile's order.
     #[inline]
     pub fn die_in(&self, round: u16, counter: &Counter) -> Option<u16> {
@@ -104,18 +129,12 @@ impl Iterator for Samples<'_> {
                 self.counter = 0;
                 continue;
             };
-            if let (Some(event), Some(die)) = (counter.reported(), layout.die_in(self.rounds.start, counter))
-            {
+            if let Some(die) = layout.die_in(self.rounds.start, counter) {
                 while self.cell < layout.grid(counter.block).len() {
                     let cell = self.cell;
                     self.cell += 1;
-                    if let Some(unit) = layout.unit(counter, die, cell) {
-                        return Some(Sample {
-                            event,
-                            unit,
-                            slot: layout.first(counter, die) + cell,
-                            wide: counter.is_wide(),
-                        });
+                    if let Some(sample) = layout.sample(counter, die, cell) {
+                        return Some(sample);
                     }
                 }
             }

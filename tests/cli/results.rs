@@ -80,6 +80,19 @@ fn counts_stay_exact_on_each_unit() {
 }
 
 #[test]
+fn sums_and_extremes_of_a_counter_stay_exact() {
+    let request = "--gpu gfx90a --topology 1,2,26,1 SQ_WAVES_sum SQ_WAVES_min SQ_WAVES_max SQ_WAVES_avr";
+    let values = results("results-reduced", request, "--per-unit --json", |_, se| (1 << 53) + 1 + 2 * se)
+        .json()["values"]
+        .take();
+    for (index, count) in [(1_u64 << 54) + 4, (1 << 53) + 1, (1 << 53) + 3].into_iter().enumerate() {
+        let (value, units) = (&values[index]["value"], values[index]["units"].as_array().unwrap());
+        assert_eq!((value.as_u64(), units.len(), &units[0]["value"]), (Some(count), 1, value));
+    }
+    assert!(values[3]["value"].is_f64());
+}
+
+#[test]
 fn odd_names_and_infinities_stay_harmless() {
     let file = defs("results-odd-defs", "=cmd", "GRBM_COUNT*1e308");
     let request = format!("--gpu mi300x --defs {} =cmd reduce(GRBM_COUNT,max)", file.display());
