@@ -16,17 +16,22 @@ use std::time::{Duration, Instant};
 /// A name, a product, and the counters, each of which is asked of every usable instance.
 const CASES: [(&str, &str, &str); 3] = [
     ("sq_waves", "mi210", "SQ_WAVES"),
-    ("l2_hit_miss", "mi210", "TCC_HIT TCC_MISS"),
-    ("full_pass", "mi300x", "SQ:298 SQ:289 SQ:291 SQ:260 SQ:292 SQ:293 SQ:290 SQ:323 TA:42 TA:43 TD:17 TD:21 TCP:12 TCP:0 \
+    ("l2_hit_miss", "mi210", "SQ_WAVES GRBM_GUI_ACTIVE TCC_HIT TCC_MISS"),
+    (
+        "full_pass",
+        "mi300x",
+        "SQ:298 SQ:289 SQ:291 SQ:260 SQ:292 SQ:293 SQ:290 SQ:323 TA:42 TA:43 TD:17 TD:21 TCP:12 TCP:0 \
          TCP:1 TCP:21 TCC:80 TCC:73 TCC:14 TCC:2 CPC:25 CPC:26 CPF:20 CPF:23 SPI:48 SPI:49 SPI:52 SPI:47 \
-         SPI:123 SPI:125 GRBM:0 GRBM:30"),
+         SPI:123 SPI:125 GRBM:0 GRBM:30",
+    ),
 ];
 /// Successive calls ask for different events, so that a cache of whole requests does not help.
 const VARIANTS: u32 = 16;
 const ROUNDS: usize = 61;
 const BATCH: Duration = Duration::from_millis(3);
 
-type Create = unsafe extern "C" fn(*mut u64, *mut Packets, Profile, Allocate, Free, CopyBytes, *mut c_void) -> u32;
+type Create =
+    unsafe extern "C" fn(*mut u64, *mut Packets, Profile, Allocate, Free, CopyBytes, *mut c_void) -> u32;
 
 struct Library {
     agent: u64,
@@ -92,7 +97,9 @@ impl Library {
         // SAFETY: the user names a library with aqlprofile's version 2 API, and it stays loaded.
         unsafe {
             let library = Box::leak(Box::new(libloading::Library::new(path)?));
-            let register = library.get::<unsafe extern "C" fn(*mut u64, *const AgentInfo) -> u32>(b"aqlprofile_register_agent")?;
+            let register = library.get::<unsafe extern "C" fn(*mut u64, *const AgentInfo) -> u32>(
+                b"aqlprofile_register_agent",
+            )?;
             let mut agent = 0;
             assert_eq!(register(&mut agent, info), 0, "the peer refuses the agent");
             Ok(Self {
@@ -105,8 +112,12 @@ impl Library {
     }
 
     fn create(&self, events: &[Event], caller: *mut Caller, packets: &mut Packets) -> u64 {
-        let (mut handle, profile) = (0, Profile { agent: self.agent, events: events.as_ptr(), count: events.len() as u32 });
-        assert_eq!(unsafe { (self.create)(&mut handle, packets, profile, allocate, free, copy, caller.cast()) }, 0);
+        let (mut handle, profile) =
+            (0, Profile { agent: self.agent, events: events.as_ptr(), count: events.len() as u32 });
+        assert_eq!(
+            unsafe { (self.create)(&mut handle, packets, profile, allocate, free, copy, caller.cast()) },
+            0
+        );
         handle
     }
 
@@ -133,8 +144,10 @@ fn time(jobs: &mut [Box<dyn FnMut(usize) + '_>]) -> Vec<f64> {
         (0..calls).for_each(job);
         start.elapsed()
     };
-    let calls: Vec<usize> =
-        jobs.iter_mut().map(|job| (4..).map(|power| 1 << power).find(|&calls| batch(job, calls) >= BATCH).unwrap()).collect();
+    let calls: Vec<usize> = jobs
+        .iter_mut()
+        .map(|job| (4..).map(|power| 1 << power).find(|&calls| batch(job, calls) >= BATCH).unwrap())
+        .collect();
     let mut times = vec![Vec::new(); jobs.len()];
     for _ in 0..ROUNDS {
         for ((job, &calls), times) in jobs.iter_mut().zip(&calls).zip(&mut times) {
@@ -145,42 +158,81 @@ fn time(jobs: &mut [Box<dyn FnMut(usize) + '_>]) -> Vec<f64> {
 }
 
 fn requests(gpu: &pm4::Gpu, counters: &str) -> Vec<Vec<Event>> {
-    let blocks = [("CPC", 0), ("CPF", 1), ("GRBM", 3), ("SPI", 5), ("SQ", 6), ("TA", 10), ("TCA", 11), ("TCC", 12), ("TCP", 13), ("TD", 14)];
+    let blocks = [
+        ("CPC", 0),
+        ("CPF", 1),
+        ("GRBM", 3),
+        ("SPI", 5),
+        ("SQ", 6),
+        ("TA", 10),
+        ("TCA", 11),
+        ("TCC", 12),
+        ("TCP", 13),
+        ("TD", 14),
+    ];
     let profile = pm4::Profile::new(gpu, counters.split_whitespace()).unwrap();
     let raw = |variant: u32, event: &pm4::Event| {
         let (_, block) = blocks.into_iter().find(|&(name, _)| name == event.block()).unwrap();
         Event { index: event.instance(), id: event.id() ^ variant, flags: 0, block }
     };
-    (0..VARIANTS).map(|variant| profile.passes()[0].events().iter().map(|event| raw(variant, event)).collect()).collect()
+    (0..VARIANTS)
+        .map(|variant| profile.passes()[0].events().iter().map(|event| raw(variant, event)).collect())
+        .collect()
 }
 
 fn run(name: &str, product: &str, counters: &str) {
     let gpu = pm4::Gpu::new(product).unwrap();
     let (gfxip, size) = (CString::new(gpu.target()).unwrap(), gpu.topology());
-    let info = AgentInfo { gfxip: gfxip.as_ptr(), topology: [size.xccs(), size.ses(), size.cus(), size.sas_per_se()] };
+    let info = AgentInfo {
+        gfxip: gfxip.as_ptr(),
+        topology: [size.xccs(), size.ses(), size.cus(), size.sas_per_se()],
+    };
     let mut libraries = vec![Library::ours(&info)];
-    libraries.extend(std::env::var_os("PM4_PEER").map(|path| Library::load(&path, &info).expect("PM4_PEER cannot be used")));
+    libraries.extend(
+        std::env::var_os("PM4_PEER")
+            .map(|path| Library::load(&path, &info).expect("PM4_PEER cannot be used")),
+    );
     let requests = requests(&gpu, counters);
     let caller: *mut Caller = unsafe { std::alloc::alloc_zeroed(std::alloc::Layout::new::<Caller>()) }.cast();
-    for (peer, events) in libraries[1..].iter().flat_map(|peer| requests.iter().map(move |events| (peer, events))) {
+    for (peer, events) in
+        libraries[1..].iter().flat_map(|peer| requests.iter().map(move |events| (peer, events)))
+    {
         let agree = peer.output(events, caller) == libraries[0].output(events, caller);
-        assert!(agree, "{name}: the peer's streams or samples differ from ours; docs/compatibility.md names the version that agrees");
+        assert!(
+            agree,
+            "{name}: the peer's streams or samples differ from ours; docs/compatibility.md names the version that agrees"
+        );
     }
     let source = libraries[0].output(&requests[0], caller).0;
     let mut jobs: Vec<Box<dyn FnMut(usize)>> = vec![Box::new(|_| unsafe {
-        copy(black_box(caller).cast(), black_box(source.as_ptr()).cast(), size_of_val(&source[..]), caller.cast());
+        copy(
+            black_box(caller).cast(),
+            black_box(source.as_ptr()).cast(),
+            size_of_val(&source[..]),
+            caller.cast(),
+        );
     })];
     for library in &libraries {
         let (requests, mut packets) = (&requests, Packets::default());
         let handle = library.create(&requests[0], caller, &mut packets);
-        jobs.push(Box::new(move |call| unsafe { (library.delete)(library.create(&requests[call % VARIANTS as usize], caller, &mut packets)) }));
-        jobs.push(Box::new(move |_| assert_eq!(unsafe { (library.iterate)(handle, on_sample, caller.cast()) }, 0)));
+        jobs.push(Box::new(move |call| unsafe {
+            (library.delete)(library.create(&requests[call % VARIANTS as usize], caller, &mut packets))
+        }));
+        jobs.push(Box::new(move |_| {
+            assert_eq!(unsafe { (library.iterate)(handle, on_sample, caller.cast()) }, 0)
+        }));
     }
     let times = time(&mut jobs);
     println!("{product}/{name}: {} bytes of commands, memcpy {:.0} ns", size_of_val(&source[..]), times[0]);
     for (index, what) in [(1, "create + delete"), (2, "iterate_data")] {
-        let peer = times.get(index + 2).map_or(String::new(), |peer| format!("  peer {peer:9.0} ns  {:5.1} times faster", peer / times[index]));
-        let copies = if index == 1 { format!("  ({:.1} times the memcpy)", times[1] / times[0]) } else { String::new() };
+        let peer = times.get(index + 2).map_or(String::new(), |peer| {
+            format!("  peer {peer:9.0} ns  {:5.1} times faster", peer / times[index])
+        });
+        let copies = if index == 1 {
+            format!("  ({:.1} times the memcpy)", times[1] / times[0])
+        } else {
+            String::new()
+        };
         println!("  {what:15} {:8.0} ns{peer}{copies}", times[index]);
     }
 }
@@ -191,7 +243,13 @@ fn main() {
         match wanted.as_deref() {
             Some(wanted) if wanted == name => run(name, product, counters),
             Some(_) => {}
-            None => assert!(std::process::Command::new(std::env::current_exe().unwrap()).arg(name).status().unwrap().success()),
+            None => assert!(
+                std::process::Command::new(std::env::current_exe().unwrap())
+                    .arg(name)
+                    .status()
+                    .unwrap()
+                    .success()
+            ),
         }
     }
 }

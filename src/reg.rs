@@ -108,6 +108,12 @@ macro_rules! ranged_reg {
                 Ok(Self((address - $space.start()) as u16))
             }
 
+            /// As `new`, where being out of range is no error.
+            #[inline(always)]
+            pub(crate) fn within(address: u32) -> Option<Self> {
+                $space.contains(&address).then(|| Self((address - $space.start()) as u16))
+            }
+
             #[inline]
             pub(crate) fn offset(self) -> u32 {
                 self.0.into()

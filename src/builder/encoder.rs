@@ -17,7 +17,7 @@ pub struct Encoder {
 }
 
 /// A register as COPY_DATA names it.
-struct Route {
+pub(crate) struct Route {
     sel: u8,
     address: u64,
     mid: Option<u8>,
@@ -120,25 +120,29 @@ impl Encoder {
     }
 
     #[inline(always)]
-    fn route(self, reg: Reg) -> Result<Route> {
-        let privileged = self.mode == PerfCounterMode::On && CONFIG_SPACE.contains(&reg.address());
-        let mut sel = if privileged { sel::PERFCOUNTERS } else { sel::REGISTER };
-        let (mut bits, mut die_bits, mut mid) = (self.dialect.reg_bits, 0, None);
-        if let Some(die) = reg.chiplet() {
-            self.check_die(die)?;
-            match die.kind {
-                DieKind::Xcd => {}
-                DieKind::Mid => mid = Some(die.index),
-                DieKind::Aid => {
-                    (bits, die_bits) = (Aids::REG_BITS, self.dialect.aids.address_bits(die.index));
-                    // aqlprofile's gfx9 range test sees the AID number in bits 31:30.
-                    if self.dialect.aids == Aids::Smn && die.index != 0 {
-                        sel = sel::REGISTER;
-                    }
-                }
+    fn checked_route(self, reg: Reg) -> Result<Route> {
+        let die = reg.chiplet();
+        die.map_or(Ok(()), |die| self.check_die(die))?;
+        let on_aid = die.is_some_and(|die| die.kind == DieKind::Aid);
+        self.address(reg, if on_aid { Aids::REG_BITS } else { self.dialect.reg_bits })?;
+        Ok(self.route(reg))
+    }
+
+    /// The GPU has the register's die, and its address fits.
+    #[inline(always)]
+    pub(crate) fn route(self, reg: Reg) -> Route {
+        let mut privileged = self.mode == PerfCounterMode::On && CONFIG_SPACE.contains(&reg.address());
+        let (mut address, mut mid) = (u64::from(reg.address()), None);
+        match reg.chiplet() {
+            Some(Chiplet { kind: DieKind::Mid, index }) => mid = Some(index),
+            Some(Chiplet { kind: DieKind::Aid, index }) => {
+                address |= self.dialect.aids.address_bits(index);
+                // aqlprofile's gfx9 range test sees the AID number in bits 31:30.
+                privileged &= self.dialect.aids != Aids::Smn || index == 0;
             }
+            _ => {}
         }
-        Ok(Route { sel, address: self.address(reg, bits)? | die_bits, mid })
+        Route { sel: if privileged { sel::PERFCOUNTERS } else { sel::REGISTER }, address, mid }
     }
 
     #[inline(always)]
@@ -154,17 +158,30 @@ impl Encoder {
 
     #[inline(always)]
     pub(crate) fn write_pconfig(self, reg: Reg, value: u32) -> Result<[u32; 6]> {
-        let to = self.route(reg)?;
+        Ok(self.write_to(self.checked_route(reg)?, value))
+    }
+
+    #[inline(always)]
+    pub(crate) fn write_to(self, to: Route, value: u32) -> [u32; 6] {
         let packet =
             Self::copy(self.dialect.write_policy, [sel::IMMEDIATE, to.sel], [value.into(), to.address]);
-        Ok(to.mid.map_or(packet, |mid| remote(packet, mid).with(copy::REMOTE_DST, true)).0)
+        to.mid.map_or(packet, |mid| remote(packet, mid).with(copy::REMOTE_DST, true)).0
     }
 
     #[inline(always)]
     pub(crate) fn copy_reg(self, reg: Reg, dst: GpuAddr, width: Width, confirm: Confirm) -> Result<[u32; 6]> {
-        let from = self.route(reg)?;
-        let packet = self.to_memory(from.sel, from.address, dst, width, confirm)?;
-        Ok(from.mid.map_or(packet, |mid| remote(packet, mid)).0)
+        let (from, bytes) = (self.checked_route(reg)?, 4 << width as u8);
+        Ok(self.copy_from(from, dst.span(bytes, bytes, "a copy's destination")?, width, confirm))
+    }
+
+    /// `dst` suits the width.
+    #[inline(always)]
+    pub(crate) fn copy_from(self, from: Route, dst: u64, width: Width, confirm: Confirm) -> [u32; 6] {
+        let packet =
+            Self::copy(self.dialect.read_policy, [from.sel, self.dialect.memory], [from.address, dst])
+                .with(copy::COUNT_SEL, width as u8)
+                .with(copy::WR_CONFIRM, confirm as u8);
+        from.mid.map_or(packet, |mid| remote(packet, mid)).0
     }
 
     /// Two 32-bit copies: `lo`, then the register at `hi` on the same die.
@@ -178,23 +195,8 @@ impl Encoder {
     }
 
     pub(crate) fn copy_clock(self, dst: GpuAddr) -> Result<[u32; 6]> {
-        Ok(self.to_memory(sel::GPU_CLOCK, 0, dst, Width::Bits64, Confirm::Yes)?.0)
-    }
-
-    #[inline(always)]
-    fn to_memory(
-        self,
-        src_sel: u8,
-        src: u64,
-        dst: GpuAddr,
-        width: Width,
-        confirm: Confirm,
-    ) -> Result<Packet<6>> {
-        let bytes = 4 << width as u8;
-        let dst = dst.span(bytes, bytes, "a copy's destination")?;
-        Ok(Self::copy(self.dialect.read_policy, [src_sel, self.dialect.memory], [src, dst])
-            .with(copy::COUNT_SEL, width as u8)
-            .with(copy::WR_CONFIRM, confirm as u8))
+        let clock = Route { sel: sel::GPU_CLOCK, address: 0, mid: None };
+        Ok(self.copy_from(clock, dst.span(8, 8, "a copy's destination")?, Width::Bits64, Confirm::Yes))
     }
 
     /// What follows the header of a clock marker.
@@ -289,6 +291,15 @@ impl Encoder {
         })
     }
 
+    /// The dwords of [`cache_flush`](Self::cache_flush).
+    #[inline]
+    pub(crate) fn flush_len(self) -> usize {
+        match self.dialect.flush {
+            Flush::CoherCntl(_) => 7,
+            Flush::GcrCntl(_) => 8,
+        }
+    }
+
     #[inline]
     pub(crate) fn cache_flush(self, addr: GpuAddr, bytes: u64) -> Result<FlushPacket> {
         use p::acquire_mem as a;
@@ -304,9 +315,10 @@ impl Encoder {
             .with(a::COHER_SIZE, lines)
             .with(a::COHER_BASE, addr / CACHE_LINE)
             .with(a::POLL_INTERVAL, 16_u8);
-        let (mut packet, len) = match self.dialect.flush {
-            Flush::CoherCntl(actions) => (packet.with(a::COHER_CNTL, actions), 7),
-            Flush::GcrCntl(actions) => (packet.with(a::GCR_CNTL, actions), 8),
+        let len = self.flush_len();
+        let mut packet = match self.dialect.flush {
+            Flush::CoherCntl(actions) => packet.with(a::COHER_CNTL, actions),
+            Flush::GcrCntl(actions) => packet.with(a::GCR_CNTL, actions),
         };
         packet.0[0] = p::header(a::OPCODE, len);
         Ok(FlushPacket(packet.0, len))
@@ -329,13 +341,20 @@ impl Encoder {
             "a predicated region of {dwords} dwords is over PRED_EXEC's limit of {}; split it between packets",
             x::EXEC_COUNT.max()
         );
-        Ok(Packet::new(x::OPCODE).with(x::EXEC_COUNT, dwords as u64).with(x::XCC_MASK, xccs).0)
+        Ok(pred_exec(xccs, dwords))
     }
 }
 
 #[inline(always)]
 fn remote(packet: Packet<6>, mid: u8) -> Packet<6> {
     packet.with(copy::MODE, MODE_REMOTE_MID).with(copy::MID_DIE_ID, mid)
+}
+
+/// `dwords` fits the count.
+#[inline(always)]
+pub(crate) fn pred_exec(xccs: u8, dwords: usize) -> [u32; 2] {
+    use p::pred_exec as x;
+    Packet::new(x::OPCODE).with(x::EXEC_COUNT, dwords as u64).with(x::XCC_MASK, xccs).0
 }
 
 #[inline(always)]

@@ -13,7 +13,6 @@ pub use generations::{Gfx9, Gfx10, Gfx11, Gfx12, Gfx94, Gfx1250};
 use crate::chiplet::DieKind;
 use crate::error::{Result, ensure};
 use crate::packet::{self, ONE_DWORD_NOP};
-use crate::reg::UCONFIG_SPACE;
 use crate::{AqlPacket, CmdBuffer, Generation, GpuAddr, Reg, ShReg, UConfigReg, XccMask};
 use args::Polled;
 use core::fmt::Debug;
@@ -101,10 +100,10 @@ pub trait CmdBuilder: Sealed + Debug + Send + Sync {
     #[inline]
     fn write_config(&self, buf: &mut CmdBuffer<'_>, reg: Reg, value: u32) -> Result<()> {
         let local = reg.chiplet().is_none_or(|die| die.kind == DieKind::Xcd);
-        if !(local && UCONFIG_SPACE.contains(&reg.address())) {
+        let Some(uconfig) = UConfigReg::within(reg.address()).filter(|_| local) else {
             return self.write_pconfig(buf, reg, value);
-        }
-        let packet = encoder::write_uconfig(UConfigReg::new(reg.address())?, value);
+        };
+        let packet = encoder::write_uconfig(uconfig, value);
         on_die_of(self.encoder(Token), reg, buf, move |buf| buf.put(packet))
     }
 

@@ -5,21 +5,23 @@ use super::memory::{Allocation, Allocator, COMMANDS, Copier, RESULTS};
 use super::status::{Outcome, Status, guard};
 use super::types::*;
 use super::{agents, coordinates};
-use crate::error::error;
 use crate::model::Model;
-use crate::{Gpu, Packets, Pass, Phase, Result, Unit};
+use crate::pmc::template::{Store, Template};
+use crate::pmc::{assign::assign, layout::Layout};
+use crate::{Event, Gpu, GpuAddr, PassOptions, Phase, Result, Unit};
 use core::cell::Cell;
 use core::ffi::c_void;
-use std::{sync::Arc, vec, vec::Vec};
+use std::{boxed::Box, sync::Arc, vec, vec::Vec};
 
 const CREATOR: &str = "aqlprofile_pmc_create_packets";
 
 pub struct Counters {
     pub gpu: &'static Gpu,
-    pub pass: Pass,
+    layout: Layout,
     results: Allocation,
     commands: Allocation,
-    packets: Packets,
+    /// The streams' addresses and sizes, by [`Phase`].
+    streams: [(GpuAddr, usize); 3],
 }
 
 impl Counters {
@@ -31,28 +33,27 @@ impl Counters {
 
     pub fn results(&self) -> &[u64] {
         // SAFETY: allocated for this, and callers read only once the GPU is done.
-        unsafe { self.results.slice(self.pass.result_bytes() / 8) }
+        unsafe { self.results.slice(self.layout.capacity) }
+    }
+
+    /// Whether it was created for these events.
+    pub fn counts(&self, events: &[Event]) -> bool {
+        let reported =
+            self.layout.counters.iter().filter_map(|counter| Some((counter.reported?, counter.event)));
+        reported.clone().count() == events.iter().filter(|event| !event.is_placeholder()).count()
+            && reported.into_iter().all(|(index, event)| events.get(usize::from(index)) == Some(&event))
     }
 }
 
-// Commands reach the caller's memory only through its copy callback, so they are bound here first.
-std::thread_local!(static STAGING: Cell<Vec<u32>> = const { Cell::new(Vec::new()) });
-
-/// # Safety
-/// As [`list`].
-unsafe fn events(events: *const PmcEvent, count: u32) -> Outcome<Vec<crate::Event>> {
-    if count as usize >= crate::pmc::assign::MAX_EVENTS {
-        let most = crate::pmc::assign::MAX_EVENTS - 1;
-        return Err(error!(DoesNotFit, "{count} events are too many; give at most {most}").into());
-    }
-    // SAFETY: as above.
-    let raw = unsafe { list(events, count, "events") }?;
-    let mut events = Vec::with_capacity(raw.len());
-    for event in raw {
-        events.push(event.event()?);
-    }
-    Ok(events)
+/// Memory that one call leaves for the next on its thread, to spare it the allocations.
+#[derive(Default)]
+struct Scratch {
+    store: Store,
+    /// Commands reach the caller's memory only through its copy callback, so they are bound here first.
+    read: Vec<u32>,
 }
+
+std::thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn aqlprofile_pmc_create_packets(
@@ -69,21 +70,30 @@ unsafe extern "C" fn aqlprofile_pmc_create_packets(
         let (gpu, allocator, copier) =
             (agents::gpu(profile.agent)?, Allocator::new(allocate, free, user)?, Copier::new(copy, user)?);
         // SAFETY: the module's contract.
-        let events = unsafe { events(profile.events, profile.count) }?;
-        let pass = Pass::new(gpu, &events)
+        let events = unsafe { list(profile.events, profile.count, "events") }?;
+        let layout = assign(gpu, events, |event| event.event())
             .map_err(|error| if events.is_empty() { Status::ERROR.because(error) } else { error.into() })?;
-        let results = allocator.allocate(pass.result_bytes() as u64, RESULTS)?;
-        let commands = allocator.allocate(pass.command_bytes() as u64, COMMANDS)?;
-        // Taken out of its cell, because the callback may call this function again.
-        let mut staged = STAGING.try_with(Cell::take).unwrap_or_default();
-        staged.resize(staged.len().max(pass.command_bytes() / 4), 0);
-        let packets = pass.bind(&mut staged, commands.addr(), results.addr())?;
-        [Phase::Read, Phase::Start, Phase::Stop]
-            .into_iter()
-            .try_for_each(|phase| copier.upload(&staged, &commands, packets.get(phase)))?;
-        let _ = STAGING.try_with(|cell| cell.set(staged));
+        // Taken out of its cell, because a callback may call this function again.
+        let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        let template = Template::new(gpu, &layout, PassOptions::new(), core::mem::take(&mut scratch.store));
+        let results = allocator.allocate(template.result_bytes as u64, RESULTS)?;
+        let commands = allocator.allocate(template.command_bytes() as u64, COMMANDS)?;
+        let aim = template.aim(results.addr())?;
+        let packets = template.packets(commands.addr(), &aim)?;
+        let read_len = template.len(Phase::Read);
+        scratch.read.resize(scratch.read.len().max(read_len), 0);
+        template.write(Phase::Read, &aim, &mut scratch.read[..read_len]);
+        for phase in Phase::IN_MEMORY {
+            let stream = if phase == Phase::Read { &scratch.read[..read_len] } else { template.fixed(phase) };
+            crate::debug_trace::log(stream);
+            copier.upload(stream, &commands, packets.get(phase).logged().stream_addr())?;
+        }
+        let streams = [Phase::Start, Phase::Read, Phase::Stop]
+            .map(|phase| (packets.get(phase).stream_addr(), template.len(phase)));
+        scratch.store = template.store;
+        let _ = SCRATCH.try_with(|cell| cell.set(Some(scratch)));
         let created =
-            handles::insert(Object::Counters(Arc::new(Counters { gpu, pass, results, commands, packets })));
+            handles::insert(Object::Counters(Arc::new(Counters { gpu, layout, results, commands, streams })));
         // SAFETY: neither is null, so both are valid.
         unsafe {
             for (index, packet) in [packets.start(), packets.stop(), packets.read()].into_iter().enumerate() {
@@ -110,31 +120,27 @@ unsafe extern "C" fn aqlprofile_pmc_iterate_data(
 ) -> Status {
     guard("aqlprofile_pmc_iterate_data", || {
         let (callback, counters) = (given(callback, "callback")?, Counters::of(handle)?);
-        let (layout, results) = (&counters.pass.layout, counters.results());
+        let (layout, results) = (&counters.layout, counters.results());
         for round in 0..layout.rounds() {
-            for counter in &layout.counters {
-                let (Some(event), Some(die)) = (counter.reported(), layout.die_in(round, counter)) else {
-                    continue;
-                };
-                let (event, grid) =
-                    (PmcEvent::from(counters.pass.events()[usize::from(event)]), layout.grid(counter.block));
-                let instance = u64::from(die) * coordinates::instances(counters.gpu, counter.block)
-                    + u64::from(counter.instance);
-                let (first_id, first_slot) =
-                    (instance * u64::from(grid.len()), layout.first(counter, die) as usize);
-                for cell in 0..grid.len() {
-                    let site = grid.site(cell);
+            for (head, series) in layout.series().filter(|(head, _)| head.reported.is_some()) {
+                let Some(die) = layout.die_in(round, head) else { continue };
+                let (mut event, mask, cells) =
+                    (PmcEvent::from(head.event), head.mask(), u32::from(head.cells));
+                let instance = u64::from(die) * coordinates::instances(counters.gpu, head.block)
+                    + u64::from(event.instance);
+                let slots = &results[layout.first(head, die) as usize..][..series.len() * cells as usize];
+                let (whole, mut cell) = (layout.is_whole(head), 0);
+                for (slot, id) in slots.iter().zip(instance * u64::from(cells)..) {
                     // As in aqlprofile, a missing WGP keeps its id and reads 0.
-                    let live = layout.live(counter.block, site.se, site.sa) >> site.wgp & 1 == 1;
-                    let value = if live {
-                        results[first_slot + cell as usize] & crate::pmc::sample::mask(counter.is_wide())
-                    } else {
-                        0
-                    };
+                    let value = if whole || layout.is_live(head, cell) { slot & mask } else { 0 };
                     // SAFETY: the caller's own callback, with its own data.
-                    let status = unsafe { callback(event, first_id + u64::from(cell), value, user) };
+                    let status = unsafe { callback(event, id, value, user) };
                     if status != Status::SUCCESS {
                         return status.ends_iteration("sample");
+                    }
+                    cell += 1;
+                    if cell == cells {
+                        (cell, event.instance) = (0, event.instance + 1);
                     }
                 }
             }
@@ -152,31 +158,21 @@ unsafe extern "C" fn pm4_model_run(
 ) -> Status {
     guard("pm4_model_run", || {
         // SAFETY: the module's contract.
-        let (events, counts) = unsafe { (self::events(events, count)?, list(counts, count, "counts")?) };
+        let (events, counts) = unsafe { (list(events, count, "events")?, list(counts, count, "counts")?) };
         let counters = Counters::of(handle)?;
-        let Counters { gpu, pass, results, commands, packets } = &*counters;
+        let Counters { gpu, layout, results, commands, streams } = &*counters;
         let run = || -> Result<Vec<u64>> {
-            let mut model = Model::new(gpu)?;
-            model.map(results.addr(), pass.result_bytes())?;
-            model.map(commands.addr(), pass.command_bytes())?;
-            for packet in [packets.start(), packets.read(), packets.stop()] {
-                // SAFETY: the copy callback put this stream there, in memory with host access.
-                let stream = unsafe {
-                    core::slice::from_raw_parts(
-                        commands.at(packet.stream_addr()).cast::<u32>(),
-                        packet.stream_len(),
-                    )
-                };
-                model.write(packet.stream_addr(), stream)?;
+            let (mut model, mut slots) = (Model::new(gpu)?, vec![0; layout.capacity]);
+            model.map(results.addr(), size_of_val(&slots[..]))?;
+            // SAFETY: the copy callback put each stream there, in memory with host access.
+            let [start, read, stop] = streams
+                .map(|(addr, len)| unsafe { core::slice::from_raw_parts(commands.at(addr).cast(), len) });
+            model.run(start)?;
+            for (event, &count) in events.iter().zip(counts) {
+                model.plant(event.event()?.base(), Unit::new(), count)?;
             }
-            model.submit(packets.start().dwords())?;
-            events
-                .iter()
-                .zip(counts)
-                .try_for_each(|(&event, &count)| model.plant(event.base(), Unit::new(), count))?;
-            model.submit(packets.read().dwords())?;
-            model.submit(packets.stop().dwords())?;
-            let mut slots = vec![0; pass.result_bytes() / 8];
+            model.run(read)?;
+            model.run(stop)?;
             model.read(results.addr(), &mut slots[..]).map(|()| slots)
         };
         let slots = run()?;

@@ -2,8 +2,8 @@
 
 use super::status::{Outcome, Status};
 use super::types::{Allocate, CopyBytes, Free, given};
+use crate::GpuAddr;
 use crate::error::error;
-use crate::{AqlPacket, GpuAddr};
 use core::ffi::c_void;
 use core::ptr;
 
@@ -131,12 +131,10 @@ impl Copier {
         unsafe { (self.copy)(to, from, bytes, self.user) }.of_callback("copy")
     }
 
-    /// Copies one stream from `staged`, which was bound for `commands`, to its place there.
+    /// Copies a stream to the place in `commands` that it was bound for.
     #[inline]
-    pub fn upload(self, staged: &[u32], commands: &Allocation, packet: AqlPacket) -> Outcome<()> {
-        let first = (packet.stream_addr().get() - commands.addr().get()) as usize / 4;
-        let stream = &staged[first..first + packet.stream_len()];
-        // SAFETY: `commands` is as large as `staged`.
-        unsafe { self.copy(commands.at(packet.stream_addr()), stream.as_ptr().cast(), size_of_val(stream)) }
+    pub fn upload(self, stream: &[u32], commands: &Allocation, at: GpuAddr) -> Outcome<()> {
+        // SAFETY: binding has checked that the stream ends inside the allocation.
+        unsafe { self.copy(commands.at(at), stream.as_ptr().cast(), size_of_val(stream)) }
     }
 }

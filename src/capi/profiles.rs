@@ -131,7 +131,7 @@ unsafe extern "C" fn pm4_profile_values(
             .map(|&pass| Counters::of(pass))
             .collect::<Outcome<Vec<_>>>()?;
         let is_for = |(given, pass): (&Arc<Counters>, &crate::Pass)| {
-            core::ptr::eq(given.gpu, planned.gpu) && given.pass.events() == pass.events()
+            core::ptr::eq(given.gpu, planned.gpu) && given.counts(pass.events())
         };
         if let Some(index) = passes.iter().zip(wanted).position(|pair| !is_for(pair)) {
             let error = error!(

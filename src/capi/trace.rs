@@ -131,7 +131,10 @@ unsafe extern "C" fn aqlprofile_att_create_packets(
         let bound = trace.bind(&mut staged, commands.addr(), control.addr(), &data_at)?;
         let (start, stop) = (bound.start(), bound.stop());
         let mut streams = [start, stop].into_iter().chain(bound.query()).chain(bound.swaps().iter().copied());
-        streams.try_for_each(|packet| copier.upload(&staged, &commands, packet))?;
+        streams.try_for_each(|packet| {
+            let first = (packet.stream_addr().get() - commands.addr().get()) as usize / 4;
+            copier.upload(&staged[first..][..packet.stream_len()], &commands, packet.stream_addr())
+        })?;
         let tracing = Tracing {
             trace,
             bound: Mutex::new((bound.clone(), 0)),

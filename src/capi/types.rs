@@ -31,7 +31,7 @@ pub struct AgentInfoV2 {
     pub cu_bitmap: [[u32; 4]; 4],
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 #[repr(C)]
 pub struct PmcEvent {
     pub instance: u32,

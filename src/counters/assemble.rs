@@ -271,7 +271,7 @@ impl Assembly<'_> {
         );
         let mut of_event = vec![None; pass.events().len()];
         for (place, counter) in pass.layout.counters.iter().enumerate() {
-            if let Some(event) = counter.reported() {
+            if let Some(event) = counter.reported {
                 of_event[usize::from(event)] = Some(place);
             }
         }

@@ -1,11 +1,10 @@
 //! The names that a GPU's counters and metrics go by.
 
-use super::resolve::Resolver;
 use crate::error::{Error, Result, ensure, error};
 use crate::generated::TARGETS;
 use crate::names::{shortened, suggest};
 use crate::tables::Target;
-use crate::{ErrorKind, Event, Gpu};
+use crate::{Event, Gpu};
 use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
 use alloc::{format, string::String, vec::Vec};
@@ -177,10 +176,10 @@ impl Catalog {
     /// asked for, so that one odd metric does not cost a whole file.
     #[cfg(feature = "files")]
     pub(super) fn check(&self) -> Result<()> {
-        let mut resolver = Resolver::quiet(self);
+        let mut resolver = super::resolve::Resolver::quiet(self);
         for definition in self.definitions.values().filter(|definition| definition.source.is_some()) {
             match resolver.item(definition.name()) {
-                Err(error) if error.kind() == ErrorKind::LimitExceeded => return Err(error),
+                Err(error) if error.kind() == crate::ErrorKind::LimitExceeded => return Err(error),
                 _ => {}
             }
         }

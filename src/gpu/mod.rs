@@ -1,5 +1,6 @@
 //! One GPU: its target, its topology and its register bases.
 
+mod bases;
 mod name;
 mod product;
 mod topology;
@@ -10,10 +11,9 @@ pub use topology::Topology;
 pub(crate) use wgps::Wgps;
 
 use crate::builder::{AnyBuilder, encoder::Encoder};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, error};
 use crate::names::suggest;
-use crate::reg::{SH_SPACE, UCONFIG_SPACE};
-use crate::tables::{Bases, Block, Loc, Reach, SEGMENTS, Target};
+use crate::tables::{Bases, Block, Reach, Target};
 use crate::{Chiplet, CmdBuilder, Generation, Ip, Reg};
 use alloc::{format, string::String, vec::Vec};
 use core::fmt;
@@ -41,6 +41,13 @@ pub struct Gpu {
     pub(crate) encoder: Encoder,
     builder: AnyBuilder,
     pub(crate) wgps: Wgps,
+    /// A bit for each block id whose registers the caller's bases put out of reach.
+    pub(crate) unreachable_blocks: u64,
+    /// By block id, the block's index in the target's list, or one past any.
+    block_indexes: [u8; 64],
+    /// These two spare building a pass its divisions.
+    ses_per_xcc: u16,
+    cus_per_sa: u16,
 }
 
 /// Where the topology came from.
@@ -78,7 +85,8 @@ impl Gpu {
         let encoder = Encoder::new(target.generation, topology.xccs())
             .and_then(|encoder| topology.check(shape).map(|()| encoder))
             .map_err(|error| error.at(format_args!("topology {topology} on {}", target.name)))?;
-        let wgps = Wgps::assumed(topology, shape);
+        let (wgps, mut block_indexes) = (Wgps::assumed(topology, shape), [u8::MAX; 64]);
+        target.blocks.iter().zip(0..).for_each(|(block, index)| block_indexes[usize::from(block.id)] = index);
         Ok(Self {
             target,
             origin,
@@ -87,45 +95,12 @@ impl Gpu {
             encoder,
             builder: AnyBuilder::new(encoder),
             wgps,
+            unreachable_blocks: 0,
+            block_indexes,
+            // At most 8 and 32, as checked.
+            ses_per_xcc: (topology.ses() / topology.xccs()) as u16,
+            cus_per_sa: topology.cus_per_sa() as u16,
         })
-    }
-
-    /// Replaces the register bases of one hardware block by those that the kernel lists in
-    /// `ip_discovery/die/0/<block>/0/base_addr`, one for each segment.
-    ///
-    /// Segments past the end of the list have no base, and their registers are then refused. Bases
-    /// that put a control register where its packet cannot reach are refused here.
-    pub fn with_bases(mut self, ip: Ip, bases: &[u32]) -> Result<Self> {
-        ensure!(
-            bases.iter().any(|&base| base != 0),
-            InvalidArgument,
-            "the register bases {bases:x?} for {ip:?} are empty; give a line of base_addr for each segment"
-        );
-        // No register in the tables is in a later segment.
-        let used = bases.len().min(SEGMENTS);
-        self.bases[ip as usize] = [0; SEGMENTS];
-        self.bases[ip as usize][..used].copy_from_slice(&bases[..used]);
-        let control = self.target.control;
-        let uconfig = [control.gfx_index, control.perfmon, control.sq_ctrl].map(|loc| (loc, UCONFIG_SPACE));
-        for (loc, space) in uconfig.into_iter().chain([(control.perfcount_enable, SH_SPACE)]) {
-            let base = self.bases[loc.ip as usize][usize::from(loc.segment)];
-            let (address, target) = (base.saturating_add(loc.offset), self.target);
-            ensure!(
-                base == 0 || space.contains(&address),
-                InvalidArgument,
-                "the register bases {bases:x?} for {ip:?} put {} at {address:#x}, outside its packet's {:#x} to \
-                 {:#x}; give {}'s own bases, in dwords and in the order of their segments",
-                target.registers.at(loc).map_or("a control register", |register| register.name()),
-                space.start(),
-                space.end(),
-                target.name
-            );
-        }
-        for reg in control.aid.into_iter().flatten().filter_map(|loc| self.resolve(loc).ok()) {
-            let write = self.encoder.write_pconfig(reg.on(Chiplet::aid(0)?), 0);
-            write.map_err(|error| error.at(format_args!("the register bases {bases:x?} for {ip:?}")))?;
-        }
-        Ok(self)
     }
 
     /// Says which CUs work, as `cu_bitmap` in the kernel's `drm_amdgpu_info_device` does. Per-WGP
@@ -241,21 +216,6 @@ impl Gpu {
         notes
     }
 
-    #[inline]
-    pub(crate) fn resolve(&self, loc: Loc) -> Result<Reg> {
-        let base = self.bases[loc.ip as usize][usize::from(loc.segment)];
-        match base.checked_add(loc.offset) {
-            Some(address) if base != 0 => Ok(Reg::new(address)),
-            _ => Err(error!(
-                InvalidArgument,
-                "segment {} of {:?} has no usable base on {} ({base:#x}); give it with `Gpu::with_bases`",
-                loc.segment,
-                loc.ip,
-                self.target.name
-            )),
-        }
-    }
-
     pub(crate) fn xccs(&self) -> u16 {
         self.encoder.xccs.into()
     }
@@ -265,20 +225,20 @@ impl Gpu {
     }
 
     pub(crate) fn ses_per_xcc(&self) -> u16 {
-        (self.topology.ses() / self.topology.xccs()) as u16 // At most 8, as checked.
+        self.ses_per_xcc
     }
 
     #[inline]
     pub(crate) fn block(&self, id: u8) -> Option<&'static Block> {
-        let blocks = self.target.blocks;
-        blocks.binary_search_by_key(&id, |block| block.id).ok().map(|index| &blocks[index])
+        self.target.blocks.get(usize::from(*self.block_indexes.get(usize::from(id))?))
     }
 
     /// The instances of a block that a request for all of them gets.
+    #[inline]
     pub(crate) fn usable_instances(&self, block: &Block) -> u16 {
         match block.reach {
             // One more than the average, because harvesting leaves gaps in the numbering.
-            Reach::IndexPerCu => block.instances.min(self.topology.cus_per_sa() as u16 + 1),
+            Reach::IndexPerCu => block.instances.min(self.cus_per_sa + 1),
             // Without die bits, every instance would be the same registers.
             Reach::Die if self.aids() == 0 => 1,
             _ => block.instances,

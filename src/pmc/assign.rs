@@ -1,5 +1,6 @@
 //! Checks a list of events and gives each a hardware counter.
 
+use super::layout::{Counter, Layout};
 use crate::Gpu;
 use crate::error::{Error, Result, ensure, error};
 use crate::event::{Event, GRBM, SQ};
@@ -7,41 +8,28 @@ use crate::tables::{Block, Reach, Scope};
 use alloc::vec::Vec;
 
 /// Far above the 1,100 or so counters of the largest GPU; only placeholders can get near it.
-pub(crate) const MAX_EVENTS: usize = 50_000;
-
-/// An event on a hardware counter.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Counter {
-    pub block: &'static Block,
-    /// Its index in the request; `None` for a counter that only serves another.
-    pub event: Option<u16>,
-    pub instance: u16,
-    /// Which of the instance's counters it is; `None` for a placeholder.
-    pub slot: Option<u8>,
-    /// What goes into the select field.
-    pub select: u16,
-    /// Its first result slot, on the first die. [`Layout`](super::layout::Layout) sets it.
-    pub first: u32,
-}
+const MAX_EVENTS: usize = 50_000;
 
 /// The block of an event that this GPU can count, and the value for its select field.
-#[inline]
+#[inline(always)]
 pub(crate) fn check(gpu: &Gpu, event: Event) -> Result<(&'static Block, u16)> {
     let Some(block) = gpu.block(event.block) else { return Err(no_such_block(gpu, event)) };
-    let (name, target) = (block.name, gpu.target.name);
     let instances = if block.reach == Reach::Die { gpu.usable_instances(block) } else { block.instances };
     ensure!(
         event.instance < instances.into(),
         InvalidArgument,
-        "{event}: {name} on {gpu} has no instance {}; its last is {}",
+        "{event}: {} on {gpu} has no instance {}; its last is {}",
+        block.name,
         event.instance,
         instances - 1
     );
     ensure!(
         event.id <= block.max_event.into() || event.is_placeholder(),
         InvalidArgument,
-        "{event}: event {} does not fit {name}'s select field on {target}; the largest is {}",
+        "{event}: event {} does not fit {}'s select field on {}; the largest is {}",
         event.id,
+        block.name,
+        gpu.target.name,
         block.max_event
     );
     let Some(resolution) = event.accumulate else {
@@ -50,9 +38,10 @@ pub(crate) fn check(gpu: &Gpu, event: Event) -> Result<(&'static Block, u16)> {
     ensure!(event.block == SQ, Unsupported, "{event}: only SQ counters accumulate; count it plainly");
     match gpu.target.accumulate {
         Some(events) => Ok((block, events[resolution as usize])),
-        None => {
-            Err(error!(Unsupported, "{event}: no accumulating event is known on {target}; count it plainly"))
-        }
+        None => Err(error!(
+            Unsupported,
+            "{event}: no accumulating event is known on {}; count it plainly", gpu.target.name
+        )),
     }
 }
 
@@ -68,8 +57,12 @@ fn no_such_block(gpu: &Gpu, event: Event) -> Error {
     )
 }
 
-/// The counters for `events`, in the order in which they are programmed and read.
-pub(super) fn assign(gpu: &Gpu, events: &[Event]) -> Result<Vec<Counter>> {
+/// Gives each event a counter and a place in the results. `read` turns an item into its event.
+pub(crate) fn assign<T: PartialEq + From<Event>>(
+    gpu: &Gpu,
+    events: &[T],
+    read: impl Fn(&T) -> Result<Event>,
+) -> Result<Layout> {
     let count = events.len();
     ensure!(
         (1..MAX_EVENTS).contains(&count),
@@ -77,38 +70,56 @@ pub(super) fn assign(gpu: &Gpu, events: &[Event]) -> Result<Vec<Counter>> {
         "a pass cannot have {count} events; give at least 1 and fewer than {MAX_EVENTS}"
     );
     let mut slots = Slots::new(gpu, count + 1);
-    if events.iter().all(|event| event.accumulate.is_none()) {
-        events.iter().zip(0..).try_for_each(|(&event, index)| slots.take(event, Some(index)))?;
-    } else {
-        // Sorting puts an accumulator behind its base, which is the counter that it sums.
-        let mut sorted: Vec<(Event, u16)> = events.iter().copied().zip(0..).collect();
-        sorted.sort_unstable();
-        let mut previous: Option<Event> = None;
-        for (event, index) in sorted {
-            if event.accumulate.is_some() && previous != Some(event.base()) {
-                check(gpu, event)?;
-                if let Some(other) = previous.filter(|other| other.base() == event.base()) {
-                    return Err(error!(
-                        DoesNotFit,
-                        "{other} and {event} cannot both directly follow their event; put them in separate passes"
-                    ));
-                }
-                slots.take(event.base(), None)?;
-            }
-            slots.take(event, Some(index))?;
-            previous = Some(event);
+    let mut index = 0;
+    while let Some(item) = events.get(usize::from(index)) {
+        let event = read(item)?;
+        if event.accumulate.is_some() {
+            return assign_sorted(gpu, events.iter().map(read).collect::<Result<_>>()?);
+        }
+        let block = slots.take(event, Some(index))?;
+        index += 1;
+        if block.instances > 1
+            && matches!(block.reach, Reach::Index | Reach::IndexPerCu)
+            && block.scope != Scope::Wgp
+        {
+            let following = events[usize::from(index)..].iter().zip(event.instance + 1..);
+            index += slots.take_series(
+                block,
+                event,
+                following.map(|(item, instance)| *item == event.with_instance(instance).into()),
+            );
         }
     }
-    if gpu.target.control.read_grbm_first && events.iter().all(|event| event.block != GRBM) {
-        slots.take(Event::of(GRBM, 0), None)?;
+    slots.finish()
+}
+
+/// Sorting puts an accumulator behind its base, which is the counter that it sums.
+fn assign_sorted(gpu: &Gpu, events: Vec<Event>) -> Result<Layout> {
+    let mut slots = Slots::new(gpu, events.len() + 1);
+    let mut sorted: Vec<(Event, u16)> = events.into_iter().zip(0..).collect();
+    sorted.sort_unstable();
+    let mut previous: Option<Event> = None;
+    for (event, index) in sorted {
+        if event.accumulate.is_some() && previous != Some(event.base()) {
+            check(gpu, event)?;
+            if let Some(other) = previous.filter(|other| other.base() == event.base()) {
+                return Err(error!(
+                    DoesNotFit,
+                    "{other} and {event} cannot both directly follow their event; put them in separate passes"
+                ));
+            }
+            slots.take_added(event.base())?;
+        }
+        slots.take(event, Some(index))?;
+        previous = Some(event);
     }
-    Ok(slots.counters)
+    slots.finish()
 }
 
 /// The counters that are taken so far.
 struct Slots<'a> {
     gpu: &'a Gpu,
-    counters: Vec<Counter>,
+    layout: Layout,
     /// For each block id, one more than the place of its instance 0 in `used`; 0 until it is needed.
     place: [u16; 64],
     used: [u8; Slots::MAX_INSTANCES],
@@ -118,36 +129,53 @@ struct Slots<'a> {
 impl<'a> Slots<'a> {
     const MAX_INSTANCES: usize = 384;
 
+    #[inline(always)]
     fn new(gpu: &'a Gpu, capacity: usize) -> Self {
-        let counters = Vec::with_capacity(capacity);
-        Self { gpu, counters, place: [0; 64], used: [0; Self::MAX_INSTANCES], placed: 0 }
+        Self {
+            gpu,
+            layout: Layout::new(gpu, capacity),
+            place: [0; 64],
+            used: [0; Self::MAX_INSTANCES],
+            placed: 0,
+        }
     }
 
-    #[inline]
-    fn take(&mut self, event: Event, index: Option<u16>) -> Result<()> {
+    #[inline(always)]
+    fn take(&mut self, event: Event, index: Option<u16>) -> Result<&'static Block> {
         let (block, select) = check(self.gpu, event)?;
-        let instance = event.instance as u16; // Below the block's instances, as checked.
         let slot = if event.is_placeholder() { None } else { Some(self.next_slot(block, event)?) };
         if block.scope == Scope::Wgp && block.instances > 1 {
-            // Selects are broadcast to all instances of a WGP block, so the last write wins.
-            let clash =
-                |other: &&Counter| other.block.id == block.id && other.slot == slot && other.select != select;
-            if let Some(other) = self.counters.iter().find(clash) {
-                return Err(error!(
-                    DoesNotFit,
-                    "{event} would overwrite {0}[{1}]:{2}, as all {0} instances share their selects; ask \
-                     each instance for the same events in the same order, or use separate passes",
-                    block.name,
-                    other.instance,
-                    other.select
-                ));
-            }
+            self.check_shared_select(event, slot, select)?;
         }
-        self.counters.push(Counter { block, event: index, instance, slot, select, first: 0 });
-        Ok(())
+        self.layout.push(block, event, index, slot, select);
+        Ok(block)
     }
 
-    #[inline]
+    /// Takes the same counter of the instances after `event`'s, for as long as `asked` says so and that
+    /// counter is their next. Returns how many.
+    #[inline(always)]
+    fn take_series(&mut self, block: &Block, event: Event, asked: impl Iterator<Item = bool>) -> u16 {
+        let first = usize::from(self.place[usize::from(block.pool)]) - 1;
+        let [own, others @ ..] = &mut self.used[first..][event.instance as usize..block.instances.into()]
+        else {
+            return 0;
+        };
+        let mut more = 0;
+        for (used, _) in others.iter_mut().zip(asked).take_while(|(used, asked)| *asked && **used + 1 == *own)
+        {
+            (*used, more) = (*own, more + 1);
+        }
+        self.layout.continue_series(more);
+        more
+    }
+
+    /// Takes a counter that only serves another.
+    #[inline(never)]
+    fn take_added(&mut self, event: Event) -> Result<()> {
+        self.take(event, None).map(drop)
+    }
+
+    #[inline(always)]
     fn next_slot(&mut self, block: &'static Block, event: Event) -> Result<u8> {
         let place = &mut self.place[usize::from(block.pool)];
         if *place == 0 {
@@ -155,16 +183,51 @@ impl<'a> Slots<'a> {
             self.placed += block.instances;
         }
         let used = &mut self.used[usize::from(*place) - 1 + event.instance as usize];
-        let target = self.gpu.target.name;
+        let target = self.gpu.target;
         ensure!(
             *used < block.counters,
             DoesNotFit,
-            "{} on {target} has {} counters and {event} needs one more; let `Profile` split the events into passes",
+            "{} on {} has {} counters and {event} needs one more; let `Profile` split the events into passes",
             block.name,
+            target.name,
             block.counters
         );
         *used += 1;
         Ok(*used - 1)
+    }
+
+    /// Selects are broadcast to all instances of a WGP block, so the last write wins.
+    #[inline(never)]
+    fn check_shared_select(&self, event: Event, slot: Option<u8>, select: u16) -> Result<()> {
+        let clash = |other: &&Counter| {
+            other.event.block == event.block && Some(other.slot) == slot && other.select != select
+        };
+        self.layout.counters.iter().find(clash).map_or(Ok(()), |other| {
+            Err(error!(
+                DoesNotFit,
+                "{event} would overwrite {}, as all {} instances share their selects; ask each instance for \
+                 the same events in the same order, or use separate passes",
+                other.event,
+                event.block()
+            ))
+        })
+    }
+
+    #[inline(always)]
+    fn finish(mut self) -> Result<Layout> {
+        let gpu = self.gpu;
+        let add_grbm = gpu.target.control.read_grbm_first && self.layout.blocks >> GRBM & 1 == 0;
+        if add_grbm {
+            self.take_added(Event::of(GRBM, 0))?;
+        }
+        let unreachable = self.layout.blocks & gpu.unreachable_blocks;
+        if let Some(block) =
+            (unreachable != 0).then(|| gpu.block(unreachable.trailing_zeros() as u8)).flatten()
+        {
+            gpu.check_registers(block).map_err(|error| error.at(block.name))?;
+        }
+        self.layout.close(add_grbm);
+        Ok(self.layout)
     }
 }
 

@@ -4,10 +4,9 @@
 //! XCC; then, AID by AID, those of a gfx1250 AID. Within a counter, WGP changes fastest, then SA,
 //! then SE.
 
-use super::assign::Counter;
 use crate::gpu::Wgps;
 use crate::tables::{Block, Reach, Scope, Slot};
-use crate::{Dimension, Gpu, Unit};
+use crate::{Dimension, Event, Gpu, Unit};
 use alloc::vec::Vec;
 
 /// The three parts of the results, in order.
@@ -64,22 +63,43 @@ impl Grid {
     }
 }
 
+/// An event on a hardware counter.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Counter {
+    pub block: &'static Block,
+    /// `None` for a placeholder.
+    pub registers: Option<&'static Slot>,
+    pub event: Event,
+    /// The event's index in the request; `None` if it has no samples.
+    pub reported: Option<u16>,
+    /// Which of its instance's counters it is.
+    pub slot: u8,
+    pub part: Part,
+    /// What goes into the select field.
+    pub select: u16,
+    /// Its result slots on each die.
+    pub cells: u16,
+    /// The first of them, on the first die.
+    pub first: u32,
+    /// How many counters from this one on differ only in being the next instance. Requests usually
+    /// name an event for every instance in turn, and what they share is then worked out once.
+    series: u16,
+}
+
 impl Counter {
     #[inline]
-    pub fn part(&self) -> Part {
-        match self.block.scope {
-            Scope::Gpu => Part::Gpu,
-            Scope::Aid => Part::Aid,
-            Scope::Xcc | Scope::Se | Scope::Sa | Scope::Wgp => Part::Xcc,
-        }
+    pub fn instance(&self) -> u16 {
+        self.event.instance as u16 // Below the block's instances, as checked.
     }
 
-    /// The counter's registers; `None` for a placeholder.
+    /// The bits of a slot that the GPU writes.
     #[inline]
-    pub fn registers(&self) -> Option<&'static Slot> {
-        let own = self.block.reach == Reach::OwnRegisters;
-        let skipped = if own { usize::from(self.instance) * usize::from(self.block.counters) } else { 0 };
-        self.slot.map(|slot| &self.block.slots[skipped + usize::from(slot)])
+    pub fn mask(&self) -> u64 {
+        if self.registers.is_some_and(|registers| registers.hi.is_none()) {
+            u32::MAX.into()
+        } else {
+            u64::MAX
+        }
     }
 }
 
@@ -87,6 +107,8 @@ impl Counter {
 pub(crate) struct Layout {
     /// In the order in which they are programmed.
     pub counters: Vec<Counter>,
+    /// A bit for each block id in use.
+    pub blocks: u64,
     /// By [`Part`].
     dies: [u16; 3],
     /// Slots per die, by [`Part`].
@@ -98,23 +120,91 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub fn new(gpu: &Gpu, mut counters: Vec<Counter>, hidden_grbm: bool) -> Self {
-        let grid = Grid::of(gpu, Scope::Wgp);
-        let dies = [1, gpu.xccs(), gpu.aids()];
-        let mut strides = [0; 3];
-        for counter in &mut counters {
-            let stride = &mut strides[counter.part() as usize];
-            counter.first = *stride;
-            *stride += grid.within(counter.block.scope).len();
+    #[inline(always)]
+    pub(super) fn new(gpu: &Gpu, counters: usize) -> Self {
+        let (counters, grid) = (Vec::with_capacity(counters), Grid::of(gpu, Scope::Wgp));
+        Self {
+            counters,
+            blocks: 0,
+            dies: [1, gpu.xccs(), gpu.aids()],
+            strides: [0; 3],
+            grid,
+            wgps: gpu.wgps,
+            capacity: 0,
         }
-        let starts = [0, strides[0], strides[0] + strides[1] * u32::from(dies[1])];
-        if starts[1] != 0 || strides[2] != 0 {
-            counters.iter_mut().for_each(|counter| counter.first += starts[counter.part() as usize]);
+    }
+
+    /// `index` is `None` for an added counter, and `slot` for a placeholder.
+    #[inline(always)]
+    pub(super) fn push(
+        &mut self,
+        block: &'static Block,
+        event: Event,
+        index: Option<u16>,
+        slot: Option<u8>,
+        select: u16,
+    ) {
+        let part = match block.scope {
+            Scope::Gpu => Part::Gpu,
+            Scope::Aid => Part::Aid,
+            Scope::Xcc | Scope::Se | Scope::Sa | Scope::Wgp => Part::Xcc,
+        };
+        let own = block.reach == Reach::OwnRegisters;
+        let skipped = if own { event.instance as usize * usize::from(block.counters) } else { 0 };
+        let registers = slot.map(|slot| &block.slots[skipped + usize::from(slot)]);
+        let (first, cells) = (self.strides[part as usize], self.grid(block).len());
+        self.strides[part as usize] += cells;
+        self.blocks |= 1 << block.id;
+        let (reported, slot, cells) = (slot.and(index), slot.unwrap_or(0), cells as u16); // At most 256.
+        self.counters.push(Counter {
+            block,
+            registers,
+            event,
+            reported,
+            slot,
+            part,
+            select,
+            cells,
+            first,
+            series: 1,
+        });
+    }
+
+    /// Adds the last counter again for each of the next `more` instances.
+    #[inline(always)]
+    pub(super) fn continue_series(&mut self, more: u16) {
+        let Some(head) = self.counters.last_mut() else { return };
+        let last = *head;
+        head.series += more;
+        self.strides[last.part as usize] += u32::from(more) * u32::from(last.cells);
+        self.counters.extend((1..more + 1).map(|step| Counter {
+            event: last.event.with_instance(last.event.instance + u32::from(step)),
+            reported: last.reported.map(|index| index + step),
+            first: last.first + u32::from(step) * u32::from(last.cells),
+            ..last
+        }));
+    }
+
+    /// The counters, cut into series. Their slots follow each other.
+    #[inline(always)]
+    pub fn series(&self) -> impl Iterator<Item = (&Counter, &[Counter])> {
+        let mut rest = &self.counters[..];
+        core::iter::from_fn(move || {
+            let head = rest.first()?;
+            Some((head, rest.split_off(..usize::from(head.series))?))
+        })
+    }
+
+    /// Puts the three parts one after another.
+    #[inline(always)]
+    pub(super) fn close(&mut self, added_grbm: bool) {
+        let ([once, per_xcc, per_aid], xccs) = (self.strides, self.dies(Part::Xcc));
+        if once != 0 || per_aid != 0 {
+            let starts = [0, once, once + per_xcc * u32::from(xccs)];
+            self.counters.iter_mut().for_each(|counter| counter.first += starts[counter.part as usize]);
         }
         // As aqlprofile sizes it: every counter per XCC, and one slot that gfx10's added GRBM uses.
-        let per_xcc = strides.iter().sum::<u32>() as usize;
-        let capacity = per_xcc * usize::from(gpu.xccs()) + usize::from(!hidden_grbm);
-        Self { counters, dies, strides, grid, wgps: gpu.wgps, capacity }
+        self.capacity = (once + per_xcc + per_aid) as usize * usize::from(xccs) + usize::from(!added_grbm);
     }
 
     #[inline]
@@ -128,6 +218,7 @@ impl Layout {
     }
 
     /// The slots up to the last one that the read stream may write.
+    #[inline]
     pub fn used(&self) -> u32 {
         self.strides.iter().zip(self.dies).map(|(stride, dies)| stride * u32::from(dies)).sum()
     }
@@ -143,10 +234,27 @@ impl Layout {
         if block.scope == Scope::Wgp { self.wgps.live(se, sa) } else { 1 }
     }
 
+    /// Whether a cell has hardware behind it.
+    #[inline]
+    pub fn is_live(&self, counter: &Counter, cell: u32) -> bool {
+        counter.block.scope != Scope::Wgp || {
+            let Site { se, sa, wgp } = self.grid.site(cell);
+            self.wgps.live(se, sa) >> wgp & 1 == 1
+        }
+    }
+
+    /// Whether every cell of a counter has.
+    #[inline]
+    pub fn is_whole(&self, counter: &Counter) -> bool {
+        let Grid { ses, sas, wgps } = self.grid;
+        counter.block.scope != Scope::Wgp
+            || (0..ses).all(|se| (0..sas).all(|sa| self.wgps.live(se, sa).count_ones() == u32::from(wgps)))
+    }
+
     /// The slot of a counter's first cell on one die.
     #[inline]
     pub fn first(&self, counter: &Counter, die: u16) -> u32 {
-        counter.first + u32::from(die) * self.stride(counter.part())
+        counter.first + u32::from(die) * self.stride(counter.part)
     }
 
     /// The coordinates of a cell, unless its hardware is missing.
@@ -154,14 +262,14 @@ impl Layout {
     pub fn unit(&self, counter: &Counter, die: u16, cell: u32) -> Option<Unit> {
         let block = counter.block;
         let Site { se, sa, wgp } = self.grid(block).site(cell);
-        if self.live(block, se, sa) >> wgp & 1 == 0 {
+        if !self.is_live(counter, cell) {
             return None;
         }
-        let unit = Unit::new().with(Dimension::Instance, counter.instance);
+        let unit = Unit::new().with(Dimension::Instance, counter.instance());
         let xcc = unit.with(Dimension::Xcc, die);
         Some(match block.scope {
             Scope::Gpu if block.reach == Reach::Die && self.dies(Part::Aid) > 0 => {
-                unit.with(Dimension::Aid, counter.instance)
+                unit.with(Dimension::Aid, counter.instance())
             }
             Scope::Gpu => unit,
             Scope::Aid => unit.with(Dimension::Aid, die),

@@ -1,13 +1,15 @@
 //! One pass of performance counters: its streams and its results.
 
 pub(crate) mod assign;
-mod emit;
 pub(crate) mod index;
 pub(crate) mod layout;
 mod options;
-pub(crate) mod sample;
+mod read;
+mod sample;
 mod stages;
-mod template;
+mod start;
+pub(crate) mod template;
+mod totals;
 mod usage;
 mod writer;
 
@@ -16,14 +18,13 @@ pub use sample::{Sample, Samples};
 pub use stages::Stages;
 pub use usage::{BlockUsage, Usage};
 
-use crate::builder::encoder::Encoder;
 use crate::error::{Result, ensure};
 use crate::packet::ONE_DWORD_NOP;
 use crate::tables::Block;
 use crate::{AqlPacket, CmdBuffer, Event, Gpu, GpuAddr, debug_trace};
 use alloc::vec::Vec;
-use layout::{Layout, Part};
-use template::Template;
+use layout::Layout;
+use template::{Store, Template};
 
 /// Each stream starts at a multiple of 256 bytes from the start of the commands.
 pub(crate) const STREAM_ALIGN_DWORDS: usize = 64;
@@ -41,6 +42,11 @@ pub enum Phase {
     Read,
     /// Stops the counters.
     Stop,
+}
+
+impl Phase {
+    /// The order of the streams in a command buffer.
+    pub(crate) const IN_MEMORY: [Self; 3] = [Self::Read, Self::Start, Self::Stop];
 }
 
 /// Events that are counted together, as streams that are built once and bound to any addresses.
@@ -67,10 +73,8 @@ pub struct Pass {
     events: Vec<Event>,
     pub(crate) layout: Layout,
     template: Template,
-    encoder: Encoder,
+    runs: Vec<totals::Run>,
     blocks: &'static [Block],
-    /// In dwords, by [`Phase`].
-    lens: [usize; 3],
 }
 
 /// The AQL packets that launch a bound pass's streams.
@@ -112,24 +116,11 @@ impl Pass {
     /// As [`new`](Self::new), with other VMIDs, shader stages or barriers. Fails for an empty VMID mask,
     /// and for a mask or a stage that the GPU lacks.
     pub fn with_options(gpu: &Gpu, events: &[Event], options: PassOptions) -> Result<Self> {
-        options.check(gpu)?;
-        let counters = assign::assign(gpu, events)?;
-        let hidden_grbm = counters.last().is_some_and(|counter| counter.event.is_none());
-        let layout = Layout::new(gpu, counters, hidden_grbm);
-        let template = emit::emit(gpu, &layout, options)?;
-        let read = template.before_xccs.dwords.len()
-            + template.per_xcc.dwords.len() * usize::from(gpu.xccs())
-            + template.after_xccs.dwords.len()
-            + gpu.encoder.cache_flush(GpuAddr::new(0), 1)?.dwords().len();
-        let lens = [template.start.dwords.len(), read, template.stop.dwords.len()];
-        Ok(Self {
-            events: events.to_vec(),
-            layout,
-            template,
-            encoder: gpu.encoder,
-            blocks: gpu.target.blocks,
-            lens,
-        })
+        let layout = assign::assign(gpu, events, |&event| Ok(event))?;
+        options.check(gpu, &layout)?;
+        let (template, runs) =
+            (Template::new(gpu, &layout, options, Store::default()), totals::runs(&layout));
+        Ok(Self { events: events.to_vec(), layout, template, runs, blocks: gpu.target.blocks })
     }
 
     /// The events, as they were given.
@@ -144,12 +135,12 @@ impl Pass {
 
     /// The size of the memory for [`bind`](Self::bind), which the GPU must be able to execute.
     pub fn command_bytes(&self) -> usize {
-        self.lens.iter().map(|len| len.next_multiple_of(STREAM_ALIGN_DWORDS) * 4).sum()
+        self.template.command_bytes()
     }
 
     /// The size of the result buffer. It need not be zeroed.
     pub fn result_bytes(&self) -> usize {
-        self.layout.capacity * 8
+        self.template.result_bytes
     }
 
     /// Writes the streams into `commands`, which the GPU sees at `commands_at`, and aims them at a
@@ -159,38 +150,21 @@ impl Pass {
     /// and writes nothing if it fails. It reads `commands` only under the `debug-trace` feature, to log
     /// what it wrote.
     pub fn bind(&self, commands: &mut [u32], commands_at: GpuAddr, results_at: GpuAddr) -> Result<Packets> {
-        let (needed, given, result_bytes) =
-            (self.command_bytes(), size_of_val(commands), self.result_bytes());
+        let (template, needed, given) = (&self.template, self.command_bytes(), size_of_val(commands));
         ensure!(
             given >= needed,
             BufferFull,
             "the streams do not fit {given} bytes; give `command_bytes()`, which is {needed}"
         );
-        let base = commands_at.span(needed as u64, 4, "the command buffer")?;
-        let results = results_at.span(result_bytes as u64, 8, "the result buffer")?;
-        ensure!(
-            base + needed as u64 <= results || results + result_bytes as u64 <= base,
-            InvalidArgument,
-            "the commands ({needed} bytes at {commands_at}) overlap the results ({result_bytes} bytes at \
-             {results_at}); move one of them"
-        );
-        let [start, read, stop] = self.lens;
-        let start_at = read.next_multiple_of(STREAM_ALIGN_DWORDS);
-        let stop_at = start_at + start.next_multiple_of(STREAM_ALIGN_DWORDS);
-        let launch = |at: usize, len: usize| {
-            self.encoder.indirect_buffer(GpuAddr::new(base + at as u64 * 4), len * 4).map(AqlPacket::launch)
-        };
-        let packets = Packets([launch(start_at, start)?, launch(0, read)?, launch(stop_at, stop)?]);
-        let flush = self.flush(results_at)?;
-        for (phase, at) in [(Phase::Read, 0), (Phase::Start, start_at), (Phase::Stop, stop_at)] {
-            let len = self.lens[phase as usize];
-            let (stream, padding) =
-                commands[at..at + len.next_multiple_of(STREAM_ALIGN_DWORDS)].split_at_mut(len);
-            self.write(phase, results, flush.dwords(), stream);
+        let aim = template.aim(results_at)?;
+        let packets = template.packets(commands_at, &aim)?;
+        for phase in Phase::IN_MEMORY {
+            let (stream, padding) = commands[template.place(phase)].split_at_mut(template.len(phase));
+            template.write(phase, &aim, stream);
             padding.fill(ONE_DWORD_NOP);
             debug_trace::log(stream);
         }
-        for phase in [Phase::Read, Phase::Start, Phase::Stop] {
+        for phase in Phase::IN_MEMORY {
             packets.get(phase).logged();
         }
         Ok(packets)
@@ -198,32 +172,9 @@ impl Pass {
 
     /// Appends one stream to a buffer: for a snapshot, or to put it among other packets.
     pub fn append(&self, buf: &mut CmdBuffer<'_>, phase: Phase, results_at: GpuAddr) -> Result<()> {
-        let results = results_at.span(self.result_bytes() as u64, 8, "the result buffer")?;
-        let flush = self.flush(results_at)?;
+        let aim = self.template.aim(results_at)?;
         buf.outside_regions()?;
-        buf.append(self.lens[phase as usize], |out| self.write(phase, results, flush.dwords(), out))
-    }
-
-    #[inline]
-    fn flush(&self, results_at: GpuAddr) -> Result<crate::builder::encoder::FlushPacket> {
-        self.encoder.cache_flush(results_at, u64::from(self.layout.used()) * 8)
-    }
-
-    #[inline]
-    fn write(&self, phase: Phase, results: u64, flush: &[u32], out: &mut [u32]) {
-        let template = &self.template;
-        match phase {
-            Phase::Start => drop(template.write(&template.start, results, out)),
-            Phase::Stop => drop(template.write(&template.stop, results, out)),
-            Phase::Read => {
-                let stride = u64::from(self.layout.stride(Part::Xcc)) * 8;
-                let mut out = template.write(&template.before_xccs, results, out);
-                for xcc in 0..self.layout.dies(Part::Xcc) {
-                    out = template.write_for_xcc(xcc, results + u64::from(xcc) * stride, out);
-                }
-                template.write(&template.after_xccs, results, out).copy_from_slice(flush);
-            }
-        }
+        buf.append(self.template.len(phase), |out| self.template.write(phase, &aim, out))
     }
 
     /// Every count that the read stream leaves in the result buffer: XCC by XCC, and within an XCC in
@@ -242,14 +193,11 @@ impl Pass {
             InvalidArgument,
             "there are {entries} totals for {events} events; give one for each"
         );
-        totals.fill(0);
-        for sample in self.samples() {
-            let total = &mut totals[sample.event()];
-            *total = total.wrapping_add(sample.value(results).unwrap_or(0));
-        }
+        totals::sum(&self.layout, &self.runs, results, totals);
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn check_results(&self, results: &[u64]) -> Result<()> {
         let (given, needed) = (size_of_val(results), self.result_bytes());
         ensure!(

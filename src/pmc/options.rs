@@ -1,9 +1,10 @@
 //! Whose work a pass counts, and whether it waits for that work.
 
 use super::Stages;
+use super::layout::Layout;
 use crate::Gpu;
 use crate::error::{Result, ensure};
-use crate::tables::Vmids;
+use crate::tables::{Recipe, Vmids};
 
 /// Choices for a [`Pass`](crate::Pass). The defaults give aqlprofile's dwords.
 ///
@@ -22,12 +23,13 @@ pub struct PassOptions {
     pub(super) vmids: Option<u16>,
     pub(super) stages: Option<Stages>,
     pub(super) no_barriers: bool,
+    pub(super) compact: bool,
 }
 
 impl PassOptions {
     /// The defaults.
     pub const fn new() -> Self {
-        Self { vmids: None, stages: None, no_barriers: false }
+        Self { vmids: None, stages: None, no_barriers: false, compact: false }
     }
 
     /// Has SQ count only the work of the VMIDs whose bits are set. gfx10 has no such mask.
@@ -47,8 +49,19 @@ impl PassOptions {
         Self { no_barriers: true, ..self }
     }
 
-    #[inline]
-    pub(super) fn check(self, gpu: &Gpu) -> Result<()> {
+    /// Builds shorter streams with the same results: it drops register writes that are repeated or
+    /// overwritten before use, and reads both halves of a counter with one copy where they are adjacent.
+    /// The dwords then differ from aqlprofile's.
+    pub const fn compact(self) -> Self {
+        Self { compact: true, ..self }
+    }
+
+    /// The chosen stages replace a block's own, unless counting compute alone is the block's purpose.
+    pub(super) fn stages_for(self, own: u8) -> u8 {
+        self.stages.filter(|_| Stages(own) != Stages::CS).map_or(own, |chosen| chosen.0)
+    }
+
+    pub(super) fn check(self, gpu: &Gpu, layout: &Layout) -> Result<()> {
         let (target, control) = (gpu.target.name, gpu.target.control);
         if let Some(mask) = self.vmids {
             ensure!(
@@ -61,6 +74,15 @@ impl PassOptions {
         if let Some(stages) = self.stages {
             let (has, lacks) = (Stages(control.stages), Stages(stages.0 & !control.stages));
             ensure!(lacks.0 == 0, Unsupported, "{target} has no shader stage {lacks}; choose from {has}");
+            let mut blocks = layout.counters.iter().map(|counter| counter.block);
+            if let Some(block) = blocks.find(|block| block.recipe == Recipe::Sq { stages: Stages::CS.0 }) {
+                let (name, own) = (block.name, Stages::CS);
+                ensure!(
+                    stages.contains(own),
+                    InvalidArgument,
+                    "{name} counts only {own}, which the stages {stages} leave out; add it, or count in SQ"
+                );
+            }
         }
         Ok(())
     }

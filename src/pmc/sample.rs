@@ -1,7 +1,6 @@
 //! Labelled places in a result buffer.
 
-use super::assign::Counter;
-use super::layout::{Layout, Part};
+use super::layout::{Counter, Layout, Part};
 use crate::Unit;
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -39,25 +38,9 @@ impl Sample {
     /// The count, or `None` if `results` ends before it. Bytes that the GPU does not write are ignored.
     #[inline]
     pub fn value(&self, results: &[u64]) -> Option<u64> {
-        results.get(self.slot as usize).map(|value| value & mask(self.wide))
-    }
-}
-
-#[inline]
-pub(crate) fn mask(wide: bool) -> u64 {
-    if wide { u64::MAX } else { u32::MAX.into() }
-}
-
-impl Counter {
-    /// The index of its event, if it has samples.
-    #[inline]
-    pub fn reported(&self) -> Option<u16> {
-        self.slot.and(self.event)
-    }
-
-    #[inline]
-    pub fn is_wide(&self) -> bool {
-        self.block.slots[0].hi.is_some()
+        results
+            .get(self.slot as usize)
+            .map(|value| if self.wide { *value } else { value & u64::from(u32::MAX) })
     }
 }
 
@@ -78,6 +61,7 @@ impl<'a> Samples<'a> {
 }
 
 impl Layout {
+    #[inline]
     pub fn rounds(&self) -> u16 {
         self.dies(Part::Xcc) + if self.stride(Part::Aid) > 0 { self.dies(Part::Aid) } else { 0 }
     }
@@ -86,7 +70,7 @@ impl Layout {
     /// that of [`Samples`].
     pub fn samples_of(&self, places: &[usize]) -> Vec<Sample> {
         let Some(first) = places.first().map(|&place| &self.counters[place]) else { return Vec::new() };
-        let (dies, cells) = (self.dies(first.part()), self.grid(first.block).len());
+        let (dies, cells) = (self.dies(first.part), self.grid(first.block).len());
         let mut samples = Vec::with_capacity(usize::from(dies) * places.len() * cells as usize);
         for die in 0..dies {
             for counter in places.iter().map(|&place| &self.counters[place]) {
@@ -99,10 +83,10 @@ impl Layout {
     #[inline]
     fn sample(&self, counter: &Counter, die: u16, cell: u32) -> Option<Sample> {
         Some(Sample {
-            event: counter.reported()?,
+            event: counter.reported?,
             unit: self.unit(counter, die, cell)?,
             slot: self.first(counter, die) + cell,
-            wide: counter.is_wide(),
+            wide: counter.mask() == u64::MAX,
         })
     }
 
@@ -110,7 +94,7 @@ impl Layout {
     #[inline]
     pub fn die_in(&self, round: u16, counter: &Counter) -> Option<u16> {
         let xccs = self.dies(Part::Xcc);
-        match counter.part() {
+        match counter.part {
             Part::Gpu => (round == 0).then_some(0),
             Part::Xcc => (round < xccs).then_some(round),
             Part::Aid => round.checked_sub(xccs),
@@ -130,7 +114,7 @@ impl Iterator for Samples<'_> {
                 continue;
             };
             if let Some(die) = layout.die_in(self.rounds.start, counter) {
-                while self.cell < layout.grid(counter.block).len() {
+                while self.cell < counter.cells.into() {
                     let cell = self.cell;
                     self.cell += 1;
                     if let Some(sample) = layout.sample(counter, die, cell) {

@@ -1,6 +1,6 @@
 //! How full a pass leaves each block.
 
-use super::assign::Counter;
+use super::layout::Counter;
 use crate::tables::Block;
 
 /// The counter slots that a pass takes in one block.
@@ -41,7 +41,7 @@ impl Iterator for Usage<'_> {
     fn next(&mut self) -> Option<BlockUsage> {
         self.blocks.find_map(|block| {
             let own = self.counters.iter().filter(|counter| counter.block.pool == block.id);
-            let last = own.filter_map(|counter| counter.slot).max()?;
+            let last = own.filter(|counter| counter.registers.is_some()).map(|counter| counter.slot).max()?;
             Some(BlockUsage { block: block.name, used: last + 1, slots: block.counters })
         })
     }

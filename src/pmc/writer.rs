@@ -1,141 +1,219 @@
-//! Appends packets to a template, and keeps its predicated regions within their limit.
+//! Appends a pass's packets to a template, and keeps its predicated regions within their limit.
+//!
+//! Nothing here can fail: the layout holds only blocks whose registers fit their packets.
 
-use super::template::{Patch, Piece, Template};
+use super::PassOptions;
+use super::layout::{Counter, Layout, Part};
+use super::template::{Piece, Store};
 use crate::builder::{Aids, encoder};
-use crate::packet::{copy_data, pred_exec};
-use crate::reg::UCONFIG_SPACE;
-use crate::tables::Loc;
-use crate::{Chiplet, Confirm, Gpu, GpuAddr, Reg, Result, UConfigReg, Width};
-
-/// Where a register is.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Die {
-    /// On each XCC that runs the packet.
-    Local,
-    Aid(u16),
-}
+use crate::chiplet::DieKind;
+use crate::packet::pred_exec;
+use crate::tables::{Control, Loc, Reach, Recipe, Slot};
+use crate::{Chiplet, Gpu, Reg, UConfigReg};
 
 pub(super) struct Writer<'a> {
     pub gpu: &'a Gpu,
-    pub template: Template,
+    pub layout: &'a Layout,
+    pub control: &'static Control,
+    pub options: PassOptions,
+    pub needs: Needs,
+    pub store: Store,
     /// The start of the piece being written.
-    piece: usize,
+    pub piece: usize,
     /// The place and the XCC of the open PRED_EXEC.
-    region: Option<(usize, u16)>,
+    region: Option<(usize, u8)>,
+    /// The length at which that region is full.
+    pub region_end: usize,
+    /// What this piece last wrote to the XCCs' index register, and to the AIDs'.
+    pub indexes: [Option<u32>; 2],
+}
+
+/// What the blocks in use ask of the streams.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Needs {
+    /// The XCCs' perfmon control.
+    pub perfmon: bool,
+    pub follows_sq: bool,
+    pub sq: bool,
+    pub shared_windows: bool,
+    /// The AIDs' index and perfmon registers.
+    pub aid: Option<[Loc; 2]>,
+}
+
+/// A register's die; `None` is whichever XCCs run the packet.
+pub(super) type Die = Option<Chiplet>;
+
+pub(super) fn aid(index: u16) -> Die {
+    Some(Chiplet { kind: DieKind::Aid, index: index as u8 }) // At most 3.
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(gpu: &'a Gpu, template: Template) -> Self {
-        Self { gpu, template, piece: 0, region: None }
+    #[inline]
+    pub fn new(gpu: &'a Gpu, layout: &'a Layout, options: PassOptions, mut store: Store) -> Self {
+        let control = gpu.target.control;
+        let mut needs =
+            Needs { aid: control.aid.filter(|_| layout.stride(Part::Aid) > 0), ..Needs::default() };
+        let mut ids = layout.blocks;
+        while let Some(block) = gpu.block(ids.trailing_zeros() as u8) {
+            needs.perfmon |= block.perfmon && block.scope != crate::tables::Scope::Aid;
+            needs.follows_sq |= block.follows_sq;
+            needs.sq |= matches!(block.recipe, Recipe::Sq { .. });
+            needs.shared_windows |= matches!(block.recipe, Recipe::SharedWindow { .. });
+            ids &= ids - 1;
+        }
+        // Enough for the usual pass, so that emitting does not reallocate.
+        let cells = (layout.stride(Part::Gpu) + layout.stride(Part::Xcc)) as usize;
+        store.dwords.clear();
+        store.dwords.reserve(64 + 15 * (cells + layout.counters.len()));
+        store.singles.clear();
+        store.pairs.clear();
+        store.pairs.reserve(cells + 1);
+        Self {
+            gpu,
+            layout,
+            control,
+            options,
+            needs,
+            store,
+            piece: 0,
+            region: None,
+            region_end: usize::MAX,
+            indexes: [None; 2],
+        }
     }
 
-    #[inline]
-    pub fn piece(&mut self, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<Piece> {
-        let (singles, pairs) = (self.template.singles.len(), self.template.pairs.len());
-        self.piece = self.template.dwords.len();
-        body(self)?;
-        Ok(Piece {
-            dwords: self.piece..self.template.dwords.len(),
-            singles: singles..self.template.singles.len(),
-            pairs: pairs..self.template.pairs.len(),
-        })
+    #[inline(always)]
+    pub fn piece(&mut self, body: impl FnOnce(&mut Self)) -> Piece {
+        let (singles, pairs) = (self.store.singles.len(), self.store.pairs.len());
+        (self.piece, self.indexes) = (self.store.dwords.len(), [None; 2]);
+        body(self);
+        let store = &self.store;
+        Piece {
+            dwords: self.piece..store.dwords.len(),
+            singles: singles..store.singles.len(),
+            pairs: pairs..store.pairs.len(),
+        }
+    }
+
+    /// The counters that have hardware, with their registers.
+    #[inline(always)]
+    pub fn counters(&self) -> impl DoubleEndedIterator<Item = (&'a Counter, &'static Slot)> + use<'a> {
+        self.layout.counters.iter().filter_map(|counter| Some((counter, counter.registers?)))
+    }
+
+    /// The die of a counter that is not replicated per AID.
+    pub fn home(&self, counter: &Counter) -> Die {
+        aid(counter.instance()).filter(|_| counter.block.reach == Reach::Die && self.gpu.aids() > 0)
     }
 
     #[inline(always)]
     pub fn push<const N: usize>(&mut self, packet: [u32; N]) {
-        self.template.dwords.extend_from_slice(&packet);
+        self.store.dwords.extend(packet);
     }
 
-    /// Appends the COPY_DATAs of a counter's halves, aimed `offset` bytes into the results.
+    /// Appends `dwords` zeros, to be filled in.
     #[inline(always)]
-    pub fn push_copies(&mut self, lo: [u32; 6], hi: Option<[u32; 6]>, offset: u32) {
-        let at = (self.template.dwords.len() - self.piece + copy_data::DST.dword) as u32;
-        self.push(lo);
-        match hi {
-            Some(hi) => {
-                self.push(hi);
-                self.template.pairs.push(Patch { at, offset });
-            }
-            None => self.template.singles.push(Patch { at, offset }),
+    pub fn space(&mut self, dwords: usize) -> &mut [u32] {
+        let start = self.store.dwords.len();
+        self.store.dwords.resize(start + dwords, 0);
+        &mut self.store.dwords[start..]
+    }
+
+    #[inline(always)]
+    pub fn reg(&self, die: Die, loc: Loc) -> Reg {
+        let reg = Reg::new(self.gpu.address(loc));
+        die.map_or(reg, |die| reg.on(die))
+    }
+
+    /// Writes a register of the XCCs with the shortest packet that reaches it.
+    #[inline(always)]
+    pub fn set(&mut self, loc: Loc, value: u32) {
+        match UConfigReg::within(self.gpu.address(loc)) {
+            Some(reg) => self.push(encoder::write_uconfig(reg, value)),
+            None => self.set_privileged(None, loc, value),
         }
-    }
-
-    #[inline]
-    pub fn reg(&self, die: Die, loc: Loc) -> Result<Reg> {
-        let reg = self.gpu.resolve(loc)?;
-        Ok(match die {
-            Die::Local => reg,
-            Die::Aid(aid) => reg.on(Chiplet::aid(aid.into())?),
-        })
-    }
-
-    /// A COPY_DATA for [`push_copies`](Self::push_copies).
-    #[inline]
-    pub fn copy_of(&self, die: Die, loc: Loc, width: Width) -> Result<[u32; 6]> {
-        self.gpu.encoder.copy_reg(self.reg(die, loc)?, GpuAddr::new(0), width, Confirm::No)
-    }
-
-    /// Writes a register with the shortest packet that reaches it.
-    #[inline]
-    pub fn set(&mut self, die: Die, loc: Loc, value: u32) -> Result<()> {
-        let address = self.gpu.resolve(loc)?.address();
-        if die != Die::Local || !UCONFIG_SPACE.contains(&address) {
-            return self.set_privileged(die, loc, value);
-        }
-        self.push(encoder::write_uconfig(UConfigReg::new(address)?, value));
-        Ok(())
     }
 
     /// Writes a register with COPY_DATA.
-    pub fn set_privileged(&mut self, die: Die, loc: Loc, value: u32) -> Result<()> {
-        self.push(self.gpu.encoder.write_pconfig(self.reg(die, loc)?, value)?);
-        Ok(())
+    #[inline(never)]
+    pub fn set_privileged(&mut self, die: Die, loc: Loc, value: u32) {
+        let encoder = self.gpu.encoder;
+        self.push(encoder.write_to(encoder.route(self.reg(die, loc)), value));
     }
 
     /// Writes a register on each gfx1250 AID.
-    pub fn set_on_each_aid(&mut self, loc: Loc, value: u32) -> Result<()> {
-        (0..self.gpu.aids()).try_for_each(|aid| self.on_aid(aid, |out| out.set(Die::Aid(aid), loc, value)))
+    #[inline(never)]
+    pub fn set_on_each_aid(&mut self, loc: Loc, value: u32) {
+        (0..self.gpu.aids())
+            .for_each(|index| self.on_aid(index, |out| out.set_privileged(aid(index), loc, value)));
+    }
+
+    /// Notes a value for the XCCs' index (0) or the AIDs' (1), and says whether it must be written.
+    #[inline(always)]
+    pub fn must_steer(&mut self, which: usize, value: u32) -> bool {
+        !self.options.compact || self.indexes[which].replace(value) != Some(value)
+    }
+
+    #[inline(always)]
+    pub fn set_perfmon(&mut self, value: u32) {
+        if self.needs.perfmon {
+            self.set(self.control.perfmon, value);
+        }
+        if let Some([_, perfmon]) = self.needs.aid {
+            self.set_on_each_aid(perfmon, value);
+        }
+    }
+
+    #[inline(always)]
+    pub fn barrier(&mut self) {
+        if !self.options.no_barriers {
+            self.push(encoder::wait_idle());
+        }
     }
 
     /// Has `body` run by the first XCC of a gfx1250 AID.
-    pub fn on_aid(&mut self, aid: u16, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.on_xcc(aid * Aids::XCCS_PER_DIE as u16, body)
+    pub fn on_aid(&mut self, index: u16, body: impl FnOnce(&mut Self)) {
+        self.on_xcc(index as u8 * Aids::XCCS_PER_DIE as u8, body); // At most 4.
     }
 
     /// Has `body` run by one XCC, which takes no packet if it is the only one.
-    #[inline]
-    pub fn on_xcc(&mut self, xcc: u16, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    #[inline(always)]
+    pub fn on_xcc(&mut self, xcc: u8, body: impl FnOnce(&mut Self)) {
         if self.gpu.xccs() > 1 {
             self.open(xcc);
         }
-        body(self)?;
-        self.close()
+        body(self);
+        self.close();
     }
 
     /// Starts a new region if the open one has no room for `dwords` more.
     #[inline(always)]
-    pub fn make_room(&mut self, dwords: usize) -> Result<()> {
-        if let Some((start, xcc)) = self.region
-            && self.template.dwords.len() + dwords - start - 2 > pred_exec::EXEC_COUNT.max() as usize
-        {
-            self.close()?;
-            self.open(xcc);
+    pub fn make_room(&mut self, dwords: usize) {
+        if self.store.dwords.len() + dwords > self.region_end {
+            self.reopen();
         }
-        Ok(())
     }
 
-    fn open(&mut self, xcc: u16) {
-        self.region = Some((self.template.dwords.len(), xcc));
+    #[cold]
+    fn reopen(&mut self) {
+        if let Some((_, xcc)) = self.region {
+            self.close();
+            self.open(xcc);
+        }
+    }
+
+    fn open(&mut self, xcc: u8) {
+        self.region = Some((self.store.dwords.len(), xcc));
         self.push([0; 2]);
+        self.region_end = self.store.dwords.len() + pred_exec::EXEC_COUNT.max() as usize;
     }
 
     #[inline]
-    fn close(&mut self) -> Result<()> {
+    fn close(&mut self) {
         if let Some((start, xcc)) = self.region.take() {
-            let dwords = &mut self.template.dwords[start..];
-            let packet = self.gpu.encoder.pred_exec(1 << xcc, dwords.len() - 2)?;
-            dwords[..2].copy_from_slice(&packet);
+            let (head, body) = self.store.dwords[start..].split_at_mut(2);
+            head.copy_from_slice(&encoder::pred_exec(1 << xcc, body.len()));
+            self.region_end = usize::MAX;
         }
-        Ok(())
     }
 }
