@@ -4,7 +4,7 @@ use super::index::{self, BROADCAST};
 use super::layout::{Counter, Part};
 use super::writer::Writer;
 use crate::builder::encoder;
-use crate::tables::{Loc, Recipe, Slot, Vmids};
+use crate::tables::{Loc, Recipe, Scope, Slot, Vmids};
 use crate::{ShReg, UConfigReg};
 use alloc::vec::Vec;
 
@@ -96,7 +96,7 @@ impl Writer<'_> {
                     self.set(control, self.sq_control(stages));
                 }
             }
-            (Recipe::Window, Some(control)) => {
+            (Recipe::Window, Some(control)) if !self.is_overwritten(control, Some(counter)) => {
                 self.set_privileged(None, control, WINDOW_CLEAR);
                 self.set(registers.select, select);
                 if !compact {
@@ -107,17 +107,22 @@ impl Writer<'_> {
             (Recipe::SharedWindow { .. }, _) => {
                 self.once_for(counter, |out| out.set_privileged(out.home(counter), registers.select, select));
             }
+            // The instances of a WGP block share their selects.
+            _ if block.scope == Scope::Wgp && self.is_overwritten(registers.select, Some(counter)) => {}
             _ => self.set(registers.select, select),
         }
     }
 
-    /// Whether a compact stream leaves a write of an SQ control register to a later counter.
+    /// Whether a compact stream leaves a write of a register to a later counter with the same index.
     #[inline]
-    fn is_overwritten(&self, control: Loc, by_one_after: Option<&Counter>) -> bool {
+    fn is_overwritten(&self, loc: Loc, by_one_after: Option<&Counter>) -> bool {
         let is_later =
             |&(other, _): &(&Counter, _)| by_one_after.is_none_or(|counter| !core::ptr::eq(counter, other));
         self.options.compact
-            && self.counters().rev().take_while(is_later).any(|(_, other)| other.control == Some(control))
+            && self.counters().rev().take_while(is_later).any(|(other, registers)| {
+                (registers.control == Some(loc) || registers.select == loc)
+                    && index::for_arming(other) == by_one_after.map_or(BROADCAST, index::for_arming)
+            })
     }
 
     /// Clears and enables each shared window once: group by group, in order of address.
