@@ -95,3 +95,20 @@ fn gfx1250_reads_nine_and_eight_wgps() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_compact_pass_keeps_its_dwords() -> Result<()> {
+    let gpu = Gpu::with_topology("gfx942", "2,4,40,1".parse()?)?;
+    let counters = ["SQ:4", "SQ:5", "TCC[1]:17", "TCC[1]:19", "GCEA[0]:1", "GCEA[0]:2", "RPB[0]:3"];
+    let mut request = Request::from_iter(counters);
+    let profile = Profile::plan(&Catalog::new(&gpu), request.set_options(PassOptions::new().compact()))?;
+    let mut text = String::new();
+    for phase in [Phase::Start, Phase::Read, Phase::Stop] {
+        let mut buf = CmdBuffer::new();
+        profile.passes()[0].append(&mut buf, phase, MEMORY)?;
+        text += &format!("# {phase:?} of {}\n{}", counters.join(" "), buf.debug_trace());
+    }
+    show_changes(&gpu, "gfx942_compact", &text);
+    insta::assert_snapshot!("gfx942_compact", text);
+    Ok(())
+}

@@ -107,6 +107,16 @@ fn options_reach_the_streams() {
 }
 
 #[test]
+fn compact_changes_the_streams_and_not_the_samples() {
+    let request = "--gpu mi210 SQ_WAVES TCC_HIT";
+    let [default, compact] = ["", "--compact"]
+        .map(|flag| pm4(&format!("build --json {request} {flag}")).json()["passes"][0].take());
+    assert!(compact["read"].as_str().unwrap().len() < default["read"].as_str().unwrap().len());
+    assert_eq!(compact["samples"], default["samples"]);
+    assert!(pm4(&format!("plan --compact {request}")).stdout.contains("TCC_HIT"));
+}
+
+#[test]
 fn a_cu_bitmap_picks_the_wgps() {
     // A WGP is two bits. The kernel's rows are SEs, and its columns arrays.
     let line = "build --gpu gfx1100 --topology 1,2,12,2 --cu-bitmap 0xf,0x3,0,0,0x33,0xc --json SQ_WAVES";

@@ -41,6 +41,7 @@ fn every_style_marks_split_and_divided_values() {
          1/SQ_WAVES_sum                           0          (divided by zero)\n\
          GRBM_COUNT/3                             33.333333\n"
     );
+    assert_eq!(print("--compact").stdout, print("").stdout);
     assert_eq!(
         print("--csv").stdout,
         "name,value,split,divided_by_zero\n\

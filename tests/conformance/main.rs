@@ -8,6 +8,7 @@
 #[cfg(feature = "capi")]
 mod c_library;
 mod checker;
+mod compact;
 mod expected;
 mod on_model;
 mod packets;

@@ -1,11 +1,14 @@
 //! The model, and our counter streams run on it.
 
+mod compact;
 mod counting;
 mod harvest;
 mod options;
 mod passes;
 mod planted;
 mod processor;
+mod requests;
+mod series;
 
 #[track_caller]
 fn refused<T: std::fmt::Debug>(result: pm4::Result<T>, words: &str) {

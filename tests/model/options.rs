@@ -12,7 +12,7 @@ fn plan(gpu: &Gpu, names: &[&str], options: PassOptions) -> Result<Profile> {
     Profile::plan(&Catalog::new(gpu), Request::from_iter(names).set_options(options))
 }
 
-fn packets(pass: &Pass, phase: Phase) -> Vec<Vec<u32>> {
+pub fn packets(pass: &Pass, phase: Phase) -> Vec<Vec<u32>> {
     let mut buf = CmdBuffer::new();
     pass.append(&mut buf, phase, GpuAddr::new(0x1000)).unwrap();
     let (mut rest, mut packets) = (buf.dwords(), Vec::new());

@@ -8,13 +8,13 @@ const COMMANDS: GpuAddr = GpuAddr::new(0x7F00_0000_0000);
 const RESULTS: GpuAddr = GpuAddr::new(0x7E00_0000_0000);
 
 /// The name of every block that any GPU has.
-fn block_names() -> impl Iterator<Item = &'static str> {
+pub fn block_names() -> impl Iterator<Item = &'static str> {
     let lines = include_str!("../../gen/data/block-ids.txt").lines().filter(|line| !line.starts_with('#'));
     lines.filter_map(|line| line.split_whitespace().next())
 }
 
 /// An event on every counter of every instance; none if the GPU lacks the block.
-fn fill(gpu: &Gpu, block: &str) -> Vec<Event> {
+pub fn fill(gpu: &Gpu, block: &str) -> Vec<Event> {
     // Event 0 is what an unwritten select holds, and SQ's event 1 accumulates.
     let event = |instance, slot| Event::new(block, 2 + slot).unwrap().with_instance(instance);
     let fits = |events: &[Event]| Pass::new(gpu, events).is_ok();
@@ -38,7 +38,7 @@ fn measure(gpu: &Gpu, model: &mut Model, pass: &Pass) -> Result<(Vec<u64>, Vec<u
 }
 
 #[track_caller]
-fn check(gpu: &Gpu, model: &mut Model, events: &[Event]) -> Pass {
+pub fn check(gpu: &Gpu, model: &mut Model, events: &[Event]) -> Pass {
     let pass = Pass::new(gpu, events).unwrap();
     let (expected, actual) = measure(gpu, model, &pass).unwrap_or_else(|error| panic!("{gpu}: {error}"));
     assert!(!expected.is_empty());

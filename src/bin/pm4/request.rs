@@ -37,6 +37,9 @@ pub struct RequestArgs {
     /// Leave out the waits for the GPU to be idle
     #[arg(long)]
     no_barriers: bool,
+    /// Build streams with fewer packets and the same results; their dwords differ from aqlprofile's
+    #[arg(long)]
+    compact: bool,
 }
 
 impl RequestArgs {
@@ -85,6 +88,9 @@ impl RequestArgs {
         }
         if let Some(stages) = self.stages {
             options = options.with_stages(stages);
+        }
+        if self.compact {
+            options = options.compact();
         }
         if self.no_barriers { options.without_barriers() } else { options }
     }
