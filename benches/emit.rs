@@ -1,4 +1,4 @@
-//! Emitting and binding a read stream, beside a memcpy of the same bytes.
+//! Emitting packets, beside a memcpy of the same bytes.
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use pm4::*;
@@ -38,26 +38,5 @@ fn emit(criterion: &mut Criterion) {
     });
 }
 
-fn bind(criterion: &mut Criterion) {
-    let many = "SQ:1 SQ:2 SQ:3 SQ:4 SQ:5 SQ:6 SQ:7 SQ:8 TA:1 TA:2 TD:1 TD:2 TCP:1 TCP:2 TCP:3 TCP:4 TCC:1 TCC:2 TCC:3 TCC:4";
-    for (name, counters) in
-        [("bind/three_counters", "SQ_WAVES GRBM_GUI_ACTIVE TCC_HIT"), ("bind/full_pass", many)]
-    {
-        let profile = Profile::new(&Gpu::new("mi300x").unwrap(), counters.split(' ')).unwrap();
-        let pass = &profile.passes()[0];
-        let mut memory = vec![0; pass.command_bytes() / 4];
-        let source = vec![1; memory.len()];
-        let (commands_at, results_at) = (GpuAddr::new(1 << 40), GpuAddr::new(1 << 41));
-        let mut group = criterion.benchmark_group(name);
-        group.throughput(Throughput::Bytes(pass.command_bytes() as u64));
-        group.bench_function("memcpy", |b| {
-            b.iter(|| black_box(&mut memory).copy_from_slice(black_box(&source)))
-        });
-        group.bench_function("bind", |b| {
-            b.iter(|| pass.bind(black_box(&mut memory), commands_at, black_box(results_at)).unwrap())
-        });
-    }
-}
-
-criterion_group!(benches, emit, bind);
+criterion_group!(benches, emit);
 criterion_main!(benches);
