@@ -34,6 +34,8 @@ pub enum ErrorKind {
     Malformed,
     /// An input is too large or too deeply nested, or defined in terms of itself.
     LimitExceeded,
+    /// A GPU, its driver or one of AMD's libraries is missing, refuses or does not answer.
+    Device,
 }
 
 impl Error {

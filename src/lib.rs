@@ -23,6 +23,8 @@ mod capi;
 mod chiplet;
 mod counters;
 mod debug_trace;
+#[cfg(feature = "device")]
+pub mod device;
 pub mod dump;
 mod error;
 mod event;

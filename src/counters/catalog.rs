@@ -147,6 +147,14 @@ impl Catalog {
         self.define(name, Meaning::Formula(String::from(formula).into()), description, "caller").map(drop)
     }
 
+    /// Adds or replaces a built-in constant, which an added definition may still replace.
+    #[cfg(feature = "device")]
+    pub(crate) fn set_constant(&mut self, name: &str, value: u64, description: &'static str) {
+        let (name, meaning) = (Cow::<str>::Owned(name.into()), Meaning::Formula(format!("{value}").into()));
+        let description = description.into();
+        self.definitions.insert(name.clone(), Definition { name, description, meaning, source: None });
+    }
+
     /// Returns false if an earlier added definition has the name, and so stays.
     pub(super) fn define(
         &mut self,
