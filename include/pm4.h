@@ -444,7 +444,8 @@ hsa_status_t pm4_profile_values(pm4_profile_t profile, const aqlprofile_handle_t
 void pm4_profile_delete(pm4_profile_t profile);
 
 /* Stands in for a GPU: runs a pass's start, read and stop on a model, and fills in its results. In between,
- * events[i] happens counts[i] times on every unit. */
+ * events[i] happens counts[i] times on every unit. An event that is listed again, or with its accumulator,
+ * needs the same count and is not added twice. */
 hsa_status_t pm4_model_run(aqlprofile_handle_t handle, const aqlprofile_pmc_event_t* events,
                            const uint64_t* counts, uint32_t count);
 

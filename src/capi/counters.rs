@@ -7,7 +7,7 @@ use super::types::*;
 use super::{agents, coordinates};
 use crate::model::Model;
 use crate::pmc::template::{Store, Template};
-use crate::pmc::{assign::assign, layout::Layout};
+use crate::pmc::{assign::assign, assign::check_count, layout::Layout};
 use crate::{Event, Gpu, GpuAddr, PassOptions, Phase, Result, Unit};
 use core::cell::Cell;
 use core::ffi::c_void;
@@ -69,10 +69,11 @@ unsafe extern "C" fn aqlprofile_pmc_create_packets(
         let (handle, out_packets) = (out(handle, "handle")?, out(packets, "packets")?.cast::<RawPacket>());
         let (gpu, allocator, copier) =
             (agents::gpu(profile.agent)?, Allocator::new(allocate, free, user)?, Copier::new(copy, user)?);
+        // First, so that a wild count never becomes a slice.
+        check_count(profile.count as usize).map_err(|error| Status::ERROR.because(error))?;
         // SAFETY: the module's contract.
         let events = unsafe { list(profile.events, profile.count, "events") }?;
-        let layout = assign(gpu, events, |event| event.event())
-            .map_err(|error| if events.is_empty() { Status::ERROR.because(error) } else { error.into() })?;
+        let layout = assign(gpu, events, |event| event.event())?;
         // Taken out of its cell, because a callback may call this function again.
         let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_default();
         let template = Template::new(gpu, &layout, PassOptions::new(), core::mem::take(&mut scratch.store));
@@ -168,8 +169,18 @@ unsafe extern "C" fn pm4_model_run(
             let [start, read, stop] = streams
                 .map(|(addr, len)| unsafe { core::slice::from_raw_parts(commands.at(addr).cast(), len) });
             model.run(start)?;
+            // A pass may list an event twice, or beside its accumulator. It still happens once.
+            let mut planted = std::collections::BTreeMap::new();
             for (event, &count) in events.iter().zip(counts) {
-                model.plant(event.event()?.base(), Unit::new(), count)?;
+                let event = event.event()?.base();
+                match planted.insert(event, count) {
+                    None => model.plant(event, Unit::new(), count)?,
+                    Some(earlier) => crate::error::ensure!(
+                        earlier == count,
+                        InvalidArgument,
+                        "{event} is given the counts {earlier} and {count}; give it one"
+                    ),
+                }
             }
             model.run(read)?;
             model.run(stop)?;

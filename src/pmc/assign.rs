@@ -64,11 +64,7 @@ pub(crate) fn assign<T: PartialEq + From<Event>>(
     read: impl Fn(&T) -> Result<Event>,
 ) -> Result<Layout> {
     let count = events.len();
-    ensure!(
-        (1..MAX_EVENTS).contains(&count),
-        InvalidArgument,
-        "a pass cannot have {count} events; give at least 1 and fewer than {MAX_EVENTS}"
-    );
+    check_count(count)?;
     let mut slots = Slots::new(gpu, count + 1);
     let mut index = 0;
     while let Some(item) = events.get(usize::from(index)) {
@@ -91,6 +87,16 @@ pub(crate) fn assign<T: PartialEq + From<Event>>(
         }
     }
     slots.finish()
+}
+
+#[inline]
+pub(crate) fn check_count(count: usize) -> Result<()> {
+    ensure!(
+        (1..MAX_EVENTS).contains(&count),
+        InvalidArgument,
+        "a pass cannot have {count} events; give at least 1 and fewer than {MAX_EVENTS}"
+    );
+    Ok(())
 }
 
 /// Sorting puts an accumulator behind its base, which is the counter that it sums.

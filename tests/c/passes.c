@@ -43,6 +43,23 @@ void pass_buffers(void) {
     for (int i = 0; i < 2; i++) heap_free(heap.buffers[i].at, &heap);
 }
 
+static hsa_status_t add_plain(aqlprofile_pmc_event_t event, uint64_t id, uint64_t value, void* samples) {
+    return event.flags.raw ? HSA_STATUS_SUCCESS : add_sample(event, id, value, samples);
+}
+
+void repeated_events(void) {
+    aqlprofile_pmc_event_t events[] = {EVENT(SQ, 0, 4), {0, 4, {AQLPROFILE_ACCUMULATION_HI_RES}, BLOCK(SQ)}};
+    aqlprofile_handle_t handle;
+    heap_t heap = {0};
+    samples_t samples = {0};
+    OK(create_pass(&handle, MI300X(), events, 2, &heap));
+    OK(pm4_model_run(handle, events, (uint64_t[]){10, 10}, 2));
+    OK(aqlprofile_pmc_iterate_data(handle, add_plain, &samples));
+    CHECK(samples.count == 32 && samples.sum == 32 * 10);
+    REFUSED(pm4_model_run(handle, events, (uint64_t[]){10, 20}, 2), INVALID, "10 and 20");
+    aqlprofile_pmc_delete_packets(handle);
+}
+
 void bad_passes(void) {
     aqlprofile_pmc_event_t event = EVENT(SQ, 0, 4);
     aqlprofile_pmc_profile_t profile = {MI300X(), &event, 1};

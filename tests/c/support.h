@@ -81,7 +81,8 @@ void load_runtime(bool global);
     X(bad_agents) X(agent_versions) X(block_queries) X(coordinates) X(several_gpus)               \
     X(pass_buffers) X(bad_passes) X(bad_events) X(bad_pass_memory) X(bad_pass_handles)            \
     X(metrics) X(bad_profiles) X(no_runtime) X(trace_read_back) X(markers) X(double_buffering)    \
-    X(bad_traces) X(bad_trace_memory) X(wrong_kinds) X(threads) X(no_growth)
+    X(bad_traces) X(bad_trace_memory) X(wrong_kinds) X(threads) X(no_growth)              \
+    X(repeated_events) X(trace_parameters)
 #define DECLARE(name) void name(void);
 CASES(DECLARE)
 

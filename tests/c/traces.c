@@ -94,6 +94,11 @@ void trace_read_back(void) {
         trace.heap.copy_fails_at = trace.heap.copies + 1;
         REFUSED(aqlprofile_att_iterate_data(trace.handle, note_chunk, &chunks), CALLERS, "copy");
         REFUSED(aqlprofile_att_iterate_data(trace.handle, NULL, NULL), INVALID, "null");
+        if (header) {
+            control[STATUS] = 1u << 31, chunks.ses = 0; /* FULL */
+            REFUSED(aqlprofile_att_iterate_data(trace.handle, note_chunk, &chunks), NO_ROOM, "filled up");
+            CHECK(chunks.ses == 3);
+        }
         control[STATUS] = header ? 1 << 28 : 1 << 24; /* UTC_ERROR */
         REFUSED(aqlprofile_att_iterate_data(trace.handle, note_chunk, &chunks), HSA_STATUS_ERROR_EXCEPTION,
                 "SE 0");
@@ -223,6 +228,29 @@ void bad_traces(void) {
     aqlprofile_att_buffer_status_t status = {._size = sizeof status};
     OK(create_trace(&t, HSA_MI300X, 1, 1));
     REFUSED(aqlprofile_att_update_buffer_status(&status, t.handle, 0, 0), INVALID, "buffer");
+    aqlprofile_att_delete_packets(t.handle);
+}
+
+void trace_parameters(void) {
+    load_runtime(true);
+    trace_t t = {0};
+    aqlprofile_att_parameter_t parameters[10] = {PARAMETER(BUFFER_SIZE, BYTES)};
+    aqlprofile_att_profile_t profile = {{HSA_MI300X}, parameters, 2};
+    /* aqlprofile's version 2 refuses these too (threadtrace.cpp). 3 is TOKEN_MASK. */
+    const uint32_t version_1[] = {1, 2, 3, 4, 6, 7};
+    for (uint32_t i = 0; i < COUNT(version_1); i++) {
+        parameters[1] = (aqlprofile_att_parameter_t)PARAMETER(version_1[i], 1);
+        REFUSED(aqlprofile_att_create_packets(&t.handle, &t.packets, profile, CALLBACKS(&t.heap)), INVALID,
+                "no trace parameter");
+    }
+    for (uint32_t i = 1; i < COUNT(parameters); i++)
+        parameters[i] = (aqlprofile_att_parameter_t)PARAMETER(
+            HSA_VEN_AMD_AQLPROFILE_PARAMETER_NAME_PERFCOUNTER_NAME, 0xFu << 28 | i);
+    profile.parameter_count = 10;
+    REFUSED(aqlprofile_att_create_packets(&t.handle, &t.packets, profile, CALLBACKS(&t.heap)), INVALID, "8");
+    CHECK(t.heap.allocations == 0);
+    profile.parameter_count = 9;
+    OK(aqlprofile_att_create_packets(&t.handle, &t.packets, profile, CALLBACKS(&t.heap)));
     aqlprofile_att_delete_packets(t.handle);
 }
 
