@@ -110,7 +110,7 @@ impl Streams<'_> {
             })
         })?;
         out.broadcast()?;
-        if swapping {
+        if swapping || rdna.flush_data {
             self.flush_data(out)?;
         }
         if rdna.flush_control {

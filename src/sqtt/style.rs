@@ -41,6 +41,8 @@ pub(super) struct Rdna {
     /// Whether SPI must pass events on to the unit, which then takes a finish event.
     pub events: bool,
     pub flush_control: bool,
+    /// Whether the stop flushes a single data buffer. Several are always flushed.
+    pub flush_data: bool,
 }
 
 /// How a unit that fills several buffers says that one is full.
@@ -73,6 +75,7 @@ const RDNA2: Rdna = Rdna {
     split_base: false,
     events: false,
     flush_control: false,
+    flush_data: false,
 };
 
 const GFX10: Style = Style {
@@ -122,7 +125,7 @@ const GFX12: Style = Style {
 
 const GFX1250: Style = Style {
     // LOWATER_OFFSET 3 and GL1X_PREFETCH_PAGE 13.
-    rdna: Some(Rdna { ctrl: 0xA6B0_5940, ..RDNA4 }),
+    rdna: Some(Rdna { ctrl: 0xA6B0_5940, flush_data: true, ..RDNA4 }),
     // Without EXCLUDE_BARRIER_WAIT.
     tokens: [0x8C1F_0003, 0x308_07FF],
     spare_pages: false,
