@@ -191,6 +191,8 @@ fn a_refused_file_leaves_the_catalog_as_it_was() -> Result<()> {
         (format!("a0: &a0 {{b: c}}\n{bomb}"), LimitExceeded, "8 MiB"),
         (reparsed, LimitExceeded, "at each use"),
         ("[".repeat(100_000), LimitExceeded, "64 deep"),
+        (format!("[{}]", "a,".repeat(2_000_000)), LimitExceeded, "too many values"),
+        (format!("[{}]", "&a ".repeat(1_000_000)), LimitExceeded, "too many values"),
         ("#".repeat((4 << 20) + 1), LimitExceeded, "4 MiB"),
         (file([("A", "expression: 1"), ("B", "expression: '")]), Malformed, "bad:4: this is not valid YAML"),
         ("pmc: SQ_WAVES\n".into(), Malformed, "not a definitions file"),
@@ -200,6 +202,37 @@ fn a_refused_file_leaves_the_catalog_as_it_was() -> Result<()> {
         assert!(error.kind() == kind && error.to_string().contains(text), "{error:?}");
         assert_eq!((added(&catalog).len(), catalog.notes().len()), (2, 0));
     }
+    Ok(())
+}
+
+#[test]
+fn replacing_a_corrected_metric_is_noted_when_it_is_used() -> Result<()> {
+    let names = ["FETCH_SIZE", "BANDWIDTH_EA", "OccupancyPercent"];
+    for (target, corrected) in [
+        ("gfx1200", "FETCH_SIZE"),
+        ("gfx1201", "FETCH_SIZE"),
+        ("gfx942", "BANDWIDTH_EA"),
+        ("gfx950", "BANDWIDTH_EA"),
+        ("gfx1010", "OccupancyPercent"),
+        ("gfx90a", ""),
+        ("gfx1030", ""),
+        ("gfx1250", ""),
+    ] {
+        let noted = |catalog: &Catalog, name: &str| {
+            let replaced = |note: &&String| note.contains("from defs replaces the built-in");
+            plan(catalog, name).map(|profile| profile.notes().iter().filter(replaced).count())
+        };
+        for name in names {
+            let mine = format!("expression: {name} + {name}");
+            let file = file([(name, "expression: SQ_WAVES_sum"), ("MINE", &mine)]);
+            let catalog = load_on(target, file.replace("gfx942", target))?;
+            let expected = usize::from(name == corrected);
+            let found = [noted(&catalog, name)?, noted(&catalog, "MINE")?, noted(&catalog, "SQ_WAVES")?];
+            assert_eq!(found, [expected, expected, 0], "{name} on {target}");
+        }
+    }
+    let built_in = plan(&Catalog::new(&Gpu::new("rx9070xt")?), "FETCH_SIZE")?;
+    assert!(built_in.notes().iter().all(|note| !note.contains("replaces")));
     Ok(())
 }
 

@@ -21,6 +21,8 @@ pub struct Metric<'a> {
     pub origin: Origin<'a>,
     pub formula: String,
     pub description: String,
+    /// The fault of ROCm's formula that this one is free of.
+    pub corrects: Option<String>,
 }
 
 pub type List<'a> = BTreeMap<&'a str, Metric<'a>>;
@@ -58,9 +60,18 @@ fn apply<'a>(
             list.remove(name).map(drop).ok_or_else(|| format!("no inherited metric is named {name}"))
         });
     }
+    if line.head == "corrected" {
+        let [name, fault @ ..] = &line.rest[..] else { return Ok(()) };
+        let metric = list.get_mut(name).ok_or_else(|| format!("no earlier metric is named {name}"))?;
+        metric.corrects = Some(fault.join(" "));
+        return if fault.is_empty() { Err("expected `corrected NAME FAULT`".into()) } else { Ok(()) };
+    }
     let name = identifier(line.head)?;
     let description = lookup(descriptions, "line of metric-descriptions.txt", name)?.clone();
-    match list.insert(name, Metric { origin: line.origin, formula: line.rest.join(" "), description }) {
+    match list.insert(
+        name,
+        Metric { origin: line.origin, formula: line.rest.join(" "), description, corrects: None },
+    ) {
         Some(earlier) if earlier.origin.file == line.origin.file => Err(format!("{name} is defined twice")),
         _ => Ok(()),
     }

@@ -49,7 +49,7 @@ const fn e(name: &'static str, block: u8, event: u16) -> EventRow { EventRow { n
 const METRICS_HEAD: &str = "
 use crate::tables::MetricRow;
 
-const fn m(name: &'static str, formula: &'static str, description: &'static str) -> MetricRow { MetricRow { name, formula, description } }
+const fn m(name: &'static str, formula: &'static str, description: &'static str) -> MetricRow { MetricRow { name, formula, description, corrects: None } }
 
 ";
 
@@ -233,7 +233,10 @@ fn metrics(db: &Database<'_>) -> String {
             continue;
         }
         let rows = metrics.iter().enumerate().map(|(index, (name, metric))| {
-            let row = format!("m({name:?}, {:?}, {:?})", metric.formula, metric.description);
+            let mut row = format!("m({name:?}, {:?}, {:?})", metric.formula, metric.description);
+            if let Some(fault) = &metric.corrects {
+                row = format!("MetricRow {{ corrects: Some({fault:?}), ..{row} }}");
+            }
             let print = |row: &String| {
                 let constant = format!("{}_{index}", list.to_uppercase());
                 constants += &format!("const {constant}: MetricRow = {row};\n");

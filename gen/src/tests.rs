@@ -222,6 +222,8 @@ fn faulty_metrics_are_refused() {
             ("SQ_LAST", "SQ_NONE_sum", "metrics/base.txt:3: Last needs SQ_NONE_sum, which gfx1 lacks"),
             ("SQ_LAST", "accumulate(SQ_LAST, HIGH_RES)", "metrics/base.txt:3: Last needs accumulate,"),
             ("Last SQ_LAST", "Last", "metrics/base.txt:3: expected `NAME FORMULA`"),
+            ("Last SQ_LAST", "corrected Last is 0", "metrics/base.txt:3: no earlier metric is named Last"),
+            ("Last SQ_LAST", "corrected Waves", "metrics/base.txt:3: expected `corrected NAME FAULT`"),
             ("Last SQ_LAST", "Waves 1", "metrics/base.txt:3: Waves is defined twice"),
             ("Last", "New", "metrics/base.txt:3: no line of metric-descriptions.txt is named New"),
             ("Last", "New", "metric-descriptions.txt:3: no metric is named Last"),

@@ -209,6 +209,17 @@ impl Catalog {
         &self.notes
     }
 
+    /// A note, if this is an added definition in place of a built-in one that corrects ROCm's.
+    pub(super) fn lost_correction(&self, definition: &Definition) -> Option<String> {
+        let (name, source) = (definition.name(), definition.source()?);
+        let fault =
+            self.gpu.target.metrics.iter().find_map(|row| row.corrects.filter(|_| row.name == name))?;
+        Some(format!(
+            "{name} from {source} replaces the built-in one; ROCm's formula of 2025 {fault}, so if this is that \
+             formula, remove it to get the corrected one"
+        ))
+    }
+
     /// The one definition whose name differs from this at most in letter case.
     pub(super) fn get_any_case(&self, name: &str) -> Result<Option<&Definition>> {
         let mut found =

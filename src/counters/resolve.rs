@@ -248,6 +248,8 @@ impl<'c> Resolver<'c> {
 
     fn definition(&mut self, definition: &'c Definition, instance: Option<u32>) -> Result<usize> {
         let name = definition.name();
+        let note = self.catalog.lost_correction(definition);
+        self.notes.extend(note.filter(|note| !self.notes.contains(note)));
         let formula = match &definition.meaning {
             &Meaning::Event(event) => return self.counter(definition, event, instance),
             Meaning::Formula(formula) => formula,

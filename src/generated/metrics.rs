@@ -2,7 +2,7 @@
 
 use crate::tables::MetricRow;
 
-const fn m(name: &'static str, formula: &'static str, description: &'static str) -> MetricRow { MetricRow { name, formula, description } }
+const fn m(name: &'static str, formula: &'static str, description: &'static str) -> MetricRow { MetricRow { name, formula, description, corrects: None } }
 
 const GFX101_0: MetricRow = m("ALUStalledByLDS", "400 * SQ_WAIT_INST_LDS_sum / SQ_WAVES_sum / GRBM_GUI_ACTIVE_max", "Percent of busy cycles that the average wave waited to issue to LDS");
 const GFX101_1: MetricRow = m("BANDWIDTH_EA", "1024 * (FETCH_SIZE + WRITE_SIZE) / GRBM_GUI_ACTIVE_max", "Bytes between L2 and memory per busy cycle, both ways together");
@@ -23,7 +23,7 @@ const GFX101_15: MetricRow = m("LdsLatency", "reduce(accumulate(SQ_INST_LEVEL_LD
 const GFX101_16: MetricRow = m("MAX_WAVE_SIZE", "wave_front_size", "Lanes in a wave of the GPU's native width");
 const GFX101_17: MetricRow = m("MeanOccupancyPerCU", "reduce(accumulate(SQ_LEVEL_WAVES, HIGH_RES), sum) / GRBM_GUI_ACTIVE_max / CU_NUM", "Waves on the average CU, over busy cycles");
 const GFX101_18: MetricRow = m("MemUnitBusy", "100 * TA_BUSY_max / GRBM_GUI_ACTIVE_max", "Percent of busy cycles in which the busiest vector memory address unit worked or stalled");
-const GFX101_19: MetricRow = m("OccupancyPercent", "100 * SQ_WAVE_CYCLES_sum / GRBM_GUI_ACTIVE_max / (SIMD_NUM * max_waves_per_simd)", "Percent of wave slots filled, over busy cycles");
+const GFX101_19: MetricRow = MetricRow { corrects: Some("assumes 32 waves on a CU"), ..m("OccupancyPercent", "100 * SQ_WAVE_CYCLES_sum / GRBM_GUI_ACTIVE_max / (SIMD_NUM * max_waves_per_simd)", "Percent of wave slots filled, over busy cycles") };
 const GFX101_20: MetricRow = m("SALUInsts", "SQ_INSTS_SALU_sum / SQ_WAVES_sum", "Scalar ALU instructions per wave");
 const GFX101_21: MetricRow = m("SE_NUM", "array_count / simd_arrays_per_engine", "Shader engines over all XCCs");
 const GFX101_22: MetricRow = m("SFetchInsts", "SQ_INSTS_SMEM_sum / SQ_WAVES_sum", "Scalar memory instructions per wave");
@@ -45,6 +45,7 @@ const GFX101_37: MetricRow = m("max_waves_per_simd", "20", "Waves that one SIMD 
 const GFX101_38: MetricRow = m("simd_count", "cu_count * simd_per_cu", "Working SIMDs over all XCCs");
 const GFX101_39: MetricRow = m("simd_per_cu", "2", "SIMDs in one CU");
 const GFX101_40: MetricRow = m("wave_front_size", "32", "Lanes in a wave of the GPU's native width");
+const GFX103_19: MetricRow = m("OccupancyPercent", "100 * SQ_WAVE_CYCLES_sum / GRBM_GUI_ACTIVE_max / (SIMD_NUM * max_waves_per_simd)", "Percent of wave slots filled, over busy cycles");
 const GFX103_37: MetricRow = m("max_waves_per_simd", "16", "Waves that one SIMD can hold");
 const GFX11_14: MetricRow = m("MeanOccupancyPerActiveCU", "SQ_WAVE_CYCLES_sum / SQ_BUSY_CYCLES_sum", "Waves on the average CU, or WGP from gfx11, while it has any");
 const GFX11_15: MetricRow = m("MeanOccupancyPerCU", "SQ_WAVE_CYCLES_sum / GRBM_GUI_ACTIVE_max / CU_NUM", "Waves on the average CU, over busy cycles");
@@ -55,10 +56,11 @@ const GFX115_11: MetricRow = m("L0CacheHit", "100 * (TCP_REQ_sum - TCP_REQ_MISS_
 const GFX115_12: MetricRow = m("L1iCacheHitRate", "100 * SQC_ICACHE_HITS_sum / SQC_ICACHE_REQ_sum", "Percent of instruction cache requests that hit");
 const GFX115_37: MetricRow = m("WGPUtilization", "100 * SQG_BUSY_CYCLES_sum / SQG_CYCLES_sum", "Percent of cycles in which the average SE had a wave");
 const GFX115_44: MetricRow = m("sL1dCacheHitRate", "100 * SQC_DCACHE_HITS_sum / SQC_DCACHE_REQ_sum", "Percent of scalar data cache requests that hit");
-const GFX12_1: MetricRow = m("FETCH_SIZE", "(32 * GL2C_EA_RDREQ_32B_sum + 64 * GL2C_EA_RDREQ_64B_sum + 128 * GL2C_EA_RDREQ_128B_sum + 256 * GL2C_EA_RDREQ_256B_sum) / 1024", "KiB that L2 read from memory");
+const GFX12_1: MetricRow = MetricRow { corrects: Some("leaves out 256-byte reads"), ..m("FETCH_SIZE", "(32 * GL2C_EA_RDREQ_32B_sum + 64 * GL2C_EA_RDREQ_64B_sum + 128 * GL2C_EA_RDREQ_128B_sum + 256 * GL2C_EA_RDREQ_256B_sum) / 1024", "KiB that L2 read from memory") };
 const GFX12_11: MetricRow = m("LdsUtil", "100 * SQC_LDS_IDX_ACTIVE_sum / (SIMD_NUM / 4) / GRBM_GUI_ACTIVE_max", "Percent of busy cycles in which the average LDS worked");
 const GFX1250_3: MetricRow = m("EaRdLatency", "GL2C_EA_RDREQ_LEVEL_sum / GL2C_EA_RDREQ_sum", "Cycles that L2's average read from memory took");
 const GFX1250_4: MetricRow = m("EaWrLatency", "GL2C_EA_WRREQ_LEVEL_sum / GL2C_EA_WRREQ_sum", "Cycles that L2's average write to memory took");
+const GFX1250_5: MetricRow = m("FETCH_SIZE", "(32 * GL2C_EA_RDREQ_32B_sum + 64 * GL2C_EA_RDREQ_64B_sum + 128 * GL2C_EA_RDREQ_128B_sum + 256 * GL2C_EA_RDREQ_256B_sum) / 1024", "KiB that L2 read from memory");
 const GFX1250_7: MetricRow = m("GL2C_WRREQ_STALL_max", "GL2C_EA_WRREQ_STALL_max", "Cycles that writes to memory stalled, on the worst L2 channel");
 const GFX1250_10: MetricRow = m("L0CacheHit", "100 * (TX_VMW_REQ_sum - TX_VMW_REQ_MISS_sum) / TX_VMW_REQ_sum", "Percent of requests to the first-level vector cache that hit");
 const GFX1250_26: MetricRow = m("TA_BUSY_avr", "TX_VCA_VCA_BUSY_avr", "Busy cycles of the average vector memory address unit");
@@ -136,6 +138,7 @@ const GFX90A_87: MetricRow = m("vL1dCacheUtil", "100 * TCP_GATE_EN2_sum / TCP_GA
 const GFX90A_88: MetricRow = m("vL1dDataPendRate", "100 * TCP_PENDING_STALL_CYCLES_sum / TCP_GATE_EN2_sum", "Percent of its working cycles in which the vector L1 waited for data from L2");
 const GFX90A_89: MetricRow = m("vL1dDataRetStallRate", "100 * TD_TC_STALL_sum / TD_TD_BUSY_sum", "Percent of its busy cycles in which the data return unit waited for the vector L1");
 const GFX90A_90: MetricRow = m("vL1dMissReqStallRate", "100 * TCP_TCR_TCP_STALL_CYCLES_sum / TCP_GATE_EN2_sum", "Percent of its working cycles in which the vector L1 could not send a request to L2");
+const GFX94_2: MetricRow = MetricRow { corrects: Some("subtracts the 64-byte reads"), ..m("BANDWIDTH_EA", "1024 * (FETCH_SIZE + WRITE_SIZE) / GRBM_GUI_ACTIVE_max", "Bytes between L2 and memory per busy cycle, both ways together") };
 const GFX94_5: MetricRow = m("EaAtomicLatency", "TCC_EA0_ATOMIC_LEVEL_sum / TCC_EA0_ATOMIC_sum", "Cycles that L2's average atomic in memory took");
 const GFX94_6: MetricRow = m("EaRdDramStallRate", "100 * TCC_EA0_RDREQ_DRAM_CREDIT_STALL_sum / TCC_BUSY_sum", "Percent of L2's busy cycles in which a read waited for the local memory to accept it");
 const GFX94_7: MetricRow = m("EaRdLatency", "TCC_EA0_RDREQ_LEVEL_sum / TCC_EA0_RDREQ_sum", "Cycles that L2's average read from memory took");
@@ -157,21 +160,21 @@ pub(super) static GFX101: &[MetricRow] = &[
 
 pub(super) static GFX103: &[MetricRow] = &[
     GFX101_0,GFX101_1,GFX101_2,GFX101_3,GFX101_4,GFX101_5,GFX101_6,GFX101_7,GFX101_8,GFX101_9,GFX101_10,GFX101_11,
-    GFX101_12,GFX101_13,GFX101_14,GFX101_15,GFX101_16,GFX101_17,GFX101_18,GFX101_19,GFX101_20,GFX101_21,GFX101_22,
+    GFX101_12,GFX101_13,GFX101_14,GFX101_15,GFX101_16,GFX101_17,GFX101_18,GFX103_19,GFX101_20,GFX101_21,GFX101_22,
     GFX101_23,GFX101_24,GFX101_25,GFX101_26,GFX101_27,GFX101_28,GFX101_29,GFX101_30,GFX101_31,GFX101_32,GFX101_33,
     GFX101_34,GFX101_35,GFX101_36,GFX103_37,GFX101_38,GFX101_39,GFX101_40,
 ];
 
 pub(super) static GFX11: &[MetricRow] = &[
     GFX101_0,GFX101_1,GFX101_3,GFX101_5,GFX101_6,GFX101_7,GFX101_9,GFX101_10,GFX101_11,GFX101_12,GFX101_13,GFX101_14,
-    GFX101_15,GFX101_16,GFX11_14,GFX11_15,GFX101_18,GFX101_19,GFX101_20,GFX101_21,GFX101_22,GFX101_23,GFX11_22,
+    GFX101_15,GFX101_16,GFX11_14,GFX11_15,GFX101_18,GFX103_19,GFX101_20,GFX101_21,GFX101_22,GFX101_23,GFX11_22,
     GFX101_25,GFX101_26,GFX101_27,GFX11_26,GFX101_29,GFX11_28,GFX101_30,GFX101_31,GFX101_32,GFX101_33,GFX101_34,
     GFX101_35,GFX101_36,GFX103_37,GFX101_38,GFX101_39,GFX101_40,
 ];
 
 pub(super) static GFX115: &[MetricRow] = &[
     GFX101_0,GFX101_1,GFX101_2,GFX101_3,GFX101_4,GFX101_5,GFX101_6,GFX101_7,GFX101_9,GFX101_10,GFX101_11,GFX115_11,
-    GFX115_12,GFX101_12,GFX101_13,GFX101_14,GFX101_15,GFX101_16,GFX11_14,GFX11_15,GFX101_18,GFX101_19,GFX101_20,
+    GFX115_12,GFX101_12,GFX101_13,GFX101_14,GFX101_15,GFX101_16,GFX11_14,GFX11_15,GFX101_18,GFX103_19,GFX101_20,
     GFX101_21,GFX101_22,GFX101_23,GFX11_22,GFX101_24,GFX101_25,GFX101_26,GFX101_27,GFX101_28,GFX11_26,GFX101_29,
     GFX11_28,GFX101_30,GFX101_31,GFX115_37,GFX101_32,GFX101_33,GFX101_34,GFX101_35,GFX101_36,GFX103_37,GFX115_44,
     GFX101_38,GFX101_39,GFX101_40,
@@ -179,22 +182,22 @@ pub(super) static GFX115: &[MetricRow] = &[
 
 pub(super) static GFX1153: &[MetricRow] = &[
     GFX101_1,GFX101_3,GFX101_5,GFX101_6,GFX101_9,GFX101_10,GFX101_11,GFX101_12,GFX101_13,GFX101_14,GFX101_16,GFX11_14,
-    GFX11_15,GFX101_18,GFX101_19,GFX101_20,GFX101_21,GFX101_22,GFX101_23,GFX11_22,GFX101_25,GFX101_26,GFX101_27,
+    GFX11_15,GFX101_18,GFX103_19,GFX101_20,GFX101_21,GFX101_22,GFX101_23,GFX11_22,GFX101_25,GFX101_26,GFX101_27,
     GFX101_29,GFX115_37,GFX101_32,GFX101_33,GFX101_34,GFX101_35,GFX101_36,GFX103_37,GFX101_38,GFX101_39,GFX101_40,
 ];
 
 pub(super) static GFX12: &[MetricRow] = &[
     GFX101_3,GFX12_1,GFX101_6,GFX101_9,GFX101_10,GFX101_11,GFX115_11,GFX115_12,GFX101_12,GFX101_13,GFX101_14,GFX12_11,
-    GFX101_16,GFX11_14,GFX11_15,GFX101_18,GFX101_19,GFX101_20,GFX101_21,GFX101_22,GFX101_23,GFX11_22,GFX101_25,
+    GFX101_16,GFX11_14,GFX11_15,GFX101_18,GFX103_19,GFX101_20,GFX101_21,GFX101_22,GFX101_23,GFX11_22,GFX101_25,
     GFX101_26,GFX101_27,GFX11_26,GFX101_29,GFX11_28,GFX101_30,GFX101_31,GFX101_33,GFX101_35,GFX101_36,GFX103_37,
     GFX101_38,GFX101_39,GFX101_40,
 ];
 
 pub(super) static GFX1250: &[MetricRow] = &[
-    GFX101_1,GFX101_2,GFX101_3,GFX1250_3,GFX1250_4,GFX12_1,GFX101_6,GFX1250_7,GFX101_10,GFX101_11,GFX1250_10,GFX115_12,
-    GFX101_12,GFX101_14,GFX101_15,GFX101_16,GFX11_14,GFX11_15,GFX101_18,GFX101_19,GFX101_20,GFX101_21,GFX101_22,
-    GFX101_23,GFX11_22,GFX101_24,GFX1250_26,GFX1250_27,GFX1250_28,GFX101_29,GFX101_30,GFX101_31,GFX115_37,GFX1250_33,
-    GFX101_33,GFX101_34,GFX101_35,GFX1250_37,GFX103_37,GFX115_44,GFX101_38,GFX1250_41,GFX101_40,
+    GFX101_1,GFX101_2,GFX101_3,GFX1250_3,GFX1250_4,GFX1250_5,GFX101_6,GFX1250_7,GFX101_10,GFX101_11,GFX1250_10,
+    GFX115_12,GFX101_12,GFX101_14,GFX101_15,GFX101_16,GFX11_14,GFX11_15,GFX101_18,GFX103_19,GFX101_20,GFX101_21,
+    GFX101_22,GFX101_23,GFX11_22,GFX101_24,GFX1250_26,GFX1250_27,GFX1250_28,GFX101_29,GFX101_30,GFX101_31,GFX115_37,
+    GFX1250_33,GFX101_33,GFX101_34,GFX101_35,GFX1250_37,GFX103_37,GFX115_44,GFX101_38,GFX1250_41,GFX101_40,
 ];
 
 pub(super) static GFX9: &[MetricRow] = &[
@@ -223,7 +226,7 @@ pub(super) static GFX90A: &[MetricRow] = &[
 ];
 
 pub(super) static GFX94: &[MetricRow] = &[
-    GFX101_0,GFX9_1,GFX101_1,GFX101_3,GFX90A_4,GFX94_5,GFX94_6,GFX94_7,GFX90A_8,GFX94_9,GFX94_10,GFX90A_11,GFX94_12,
+    GFX101_0,GFX9_1,GFX94_2,GFX101_3,GFX90A_4,GFX94_5,GFX94_6,GFX94_7,GFX90A_8,GFX94_9,GFX94_10,GFX90A_11,GFX94_12,
     GFX101_6,GFX101_7,GFX101_10,GFX101_11,GFX90A_19,GFX90A_20,GFX115_12,GFX9_11,GFX90A_23,GFX9_12,GFX101_14,GFX90A_26,
     GFX101_15,GFX90A_28,GFX90A_29,GFX101_16,GFX90A_31,GFX101_17,GFX101_18,GFX9_16,GFX9_17,GFX90A_36,GFX90A_37,GFX90A_38,
     GFX90A_39,GFX90A_40,GFX94_39,GFX90A_41,GFX90A_42,GFX9_18,GFX101_20,GFX101_21,GFX101_22,GFX101_23,GFX90A_48,
@@ -234,7 +237,7 @@ pub(super) static GFX94: &[MetricRow] = &[
 ];
 
 pub(super) static GFX950: &[MetricRow] = &[
-    GFX101_0,GFX9_1,GFX101_1,GFX101_3,GFX90A_4,GFX94_5,GFX94_6,GFX94_7,GFX90A_8,GFX94_9,GFX94_10,GFX90A_11,GFX94_12,
+    GFX101_0,GFX9_1,GFX94_2,GFX101_3,GFX90A_4,GFX94_5,GFX94_6,GFX94_7,GFX90A_8,GFX94_9,GFX94_10,GFX90A_11,GFX94_12,
     GFX101_6,GFX101_7,GFX101_10,GFX101_11,GFX90A_19,GFX90A_20,GFX115_12,GFX9_11,GFX90A_23,GFX9_12,GFX101_14,GFX90A_26,
     GFX101_15,GFX90A_28,GFX90A_29,GFX101_16,GFX90A_31,GFX101_17,GFX101_18,GFX9_16,GFX9_17,GFX90A_36,GFX90A_37,GFX90A_38,
     GFX90A_39,GFX90A_40,GFX950_39,GFX94_39,GFX90A_41,GFX90A_42,GFX9_18,GFX101_20,GFX101_21,GFX101_22,GFX101_23,
@@ -246,7 +249,7 @@ pub(super) static GFX950: &[MetricRow] = &[
 
 pub(super) static RDNA: &[MetricRow] = &[
     GFX101_0,GFX101_1,GFX101_3,GFX101_5,GFX101_6,GFX101_7,GFX101_9,GFX101_10,GFX101_11,GFX101_12,GFX101_13,GFX101_14,
-    GFX101_15,GFX101_16,GFX11_14,GFX11_15,GFX101_18,GFX101_19,GFX101_20,GFX101_21,GFX101_22,GFX101_23,GFX11_22,
+    GFX101_15,GFX101_16,GFX11_14,GFX11_15,GFX101_18,GFX103_19,GFX101_20,GFX101_21,GFX101_22,GFX101_23,GFX11_22,
     GFX101_25,GFX101_26,GFX101_27,GFX101_29,GFX101_30,GFX101_31,GFX101_32,GFX101_33,GFX101_34,GFX101_35,GFX101_36,
     GFX103_37,GFX101_38,GFX101_39,GFX101_40,
 ];

@@ -110,6 +110,8 @@ pub(crate) struct MetricRow {
     pub name: &'static str,
     pub formula: &'static str,
     pub description: &'static str,
+    /// The fault of ROCm's formula that this one is free of.
+    pub corrects: Option<&'static str>,
 }
 
 /// The registers and values with which every block of a target is started and stopped.

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result, ensure, error};
 use alloc::{collections::BTreeMap, rc::Rc, string::String, vec::Vec};
+use core::cell::Cell;
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::{ScanError, TScalarStyle};
 
@@ -9,6 +10,10 @@ use yaml_rust2::scanner::{ScanError, TScalarStyle};
 const MAX_DEPTH: usize = 64;
 /// Bytes of text plus values, with aliases written out: twice the largest file.
 const MAX_WEIGHT: usize = 8 << 20;
+/// Values are bounded by the marks that start or separate them, because the scanner holds a whole list in
+/// brackets before it gives any of it. ROCm's counter_defs.yaml has 15,000.
+const MAX_MARKS: usize = 250_000;
+const MARKS: &str = ",:-?[]{}\"'&*!#";
 
 #[derive(Clone)]
 pub(super) struct Node {
@@ -95,11 +100,24 @@ pub(super) fn parse(source: &str, text: &str) -> Result<Vec<Node>> {
     let is_json = text.trim_start().starts_with(['{', '[']);
     // Text from a web page has no-break spaces, which YAML takes for letters.
     let is_space = |c: char| is_json && c == '\t' || !c.is_ascii() && c.is_whitespace();
-    let mut parser = Parser::new(text.chars().map(|c| if is_space(c) { ' ' } else { c }));
+    let marks = Cell::new(0);
+    let within_limit = |&c: &char| {
+        marks.set(marks.get() + usize::from(MARKS.contains(c)));
+        marks.get() <= MAX_MARKS
+    };
+    let mut parser =
+        Parser::new(text.chars().take_while(within_limit).map(|c| if is_space(c) { ' ' } else { c }));
     let (mut documents, mut open, mut weight) = (Vec::new(), Vec::<Open>::new(), 0);
     let mut anchors = BTreeMap::<usize, (Node, usize)>::new();
     loop {
-        let (event, mark) = parser.next_token().map_err(|fault| unreadable(source, &fault))?;
+        let token = parser.next_token();
+        ensure!(
+            marks.get() <= MAX_MARKS,
+            LimitExceeded,
+            "{source}: the file has too many values, with over {MAX_MARKS} commas, colons, brackets and other \
+             marks; split it, or check that it is the right file"
+        );
+        let (event, mark) = token.map_err(|fault| unreadable(source, &fault))?;
         let (line, weight_before) = (mark.line(), weight);
         let (node, anchor, weight_before) = match event {
             Event::StreamEnd => return Ok(documents),
