@@ -145,9 +145,10 @@ fn a_file_without_counters_is_refused_alone_and_noted_beside_others() {
             "thread trace, not counters",
         ),
     ] {
-        assert_refused(file, ErrorKind::InvalidArgument, cause);
+        assert_refused(file, ErrorKind::InvalidArgument, "no counters were asked for");
         let mut request = Request::from_iter(["SQ_WAVES"]);
         request.load("in", file.as_bytes(), None).unwrap();
+        assert!(request.notes().iter().any(|note| note.contains(cause)), "{:?}", request.notes());
         assert_noted(&Profile::plan(&catalog("mi300x"), &request).unwrap(), cause);
     }
 }
@@ -221,9 +222,9 @@ fn samples_of_plain_counters_have_the_groups_of_their_index() {
         assert_eq!(passes(&profile), expected, "{name}");
         note.map_or_else(|| assert_eq!(profile.notes(), [""; 0]), |note| assert_noted(&profile, note));
     }
-    assert!(
-        plan("v3_thread_trace_no_pmc.json").unwrap_err().to_string().contains("thread trace, not counters")
-    );
+    let (name, mut request) = ("v3_thread_trace_no_pmc.json", Request::new());
+    request.load(name, &sample(&format!("requests/{name}")), None).unwrap();
+    assert!(plan(name).is_err() && request.notes().concat().contains("thread trace, not counters"));
     assert!(plan("v3_uses_extra_counter.txt").unwrap_err().to_string().contains("TEST_YAML_LOAD"));
     // ROCm's file has no L2CacheHit for gfx942, so the built-in one serves.
     assert_eq!(rocm_catalog("mi300x", &[]).get("L2CacheHit").unwrap().source(), None);

@@ -4,7 +4,7 @@ use super::program::{Binding, Compiler};
 use super::request::Request;
 use super::resolve::{Input, Resolver, Spelling};
 use super::{Catalog, Counter, Output, Profile, Source, planner};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, ensure, error};
 use crate::names::shortened;
 use crate::tables::Scope;
 use crate::{ErrorKind, Event, Gpu, Pass, PassOptions};
@@ -57,13 +57,18 @@ pub(super) fn assemble(catalog: &Catalog, request: &Request) -> Result<Profile> 
     }
     assembly.add_cautions();
     let Assembly { passes, counters, served, mut notes, bottleneck, .. } = assembly;
-    let causes = || request.notes.iter().map(|note| format!(" ({note})")).collect::<String>();
-    ensure!(
-        !passes.is_empty(),
-        InvalidArgument,
-        "no counters were asked for{}; name at least one, such as SQ_WAVES",
-        causes()
-    );
+    if passes.is_empty() {
+        return Err(match groups.iter().flat_map(|(_, wanted)| wanted).next() {
+            Some(wanted) => error!(
+                InvalidArgument,
+                "only constants, such as {}, were asked for, and they need no pass; add a counter, such as SQ_WAVES",
+                shortened(&wanted.name)
+            ),
+            None => {
+                error!(InvalidArgument, "no counters were asked for; name at least one, such as SQ_WAVES")
+            }
+        });
+    }
 
     let mut compiler = Compiler::new(&resolver.nodes, &counters);
     let (mut outputs, mut named) = (Vec::new(), BTreeSet::new());
@@ -304,8 +309,9 @@ impl Assembly<'_> {
             |input: &&Input| gpu.block(input.event.block).is_some_and(|block| block.scope == Scope::Wgp);
         if let Some(input) = self.inputs.iter().find(per_wgp).filter(|_| gpu.needs_cu_bitmap()) {
             self.notes.push(format!(
-                "{gpu} has fused-off WGPs and no CU bitmap was given, so per-WGP counters such as {} may miss \
+                "{gpu} {} fused-off WGPs and no CU bitmap was given, so per-WGP counters such as {} may miss \
                  some WGPs and count others twice; give the bitmap",
+                gpu.has_or_may_have(),
                 input.name
             ));
         }

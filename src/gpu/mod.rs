@@ -136,6 +136,11 @@ impl Gpu {
             && (uneven || topology.cus() < self.full_cus())
     }
 
+    /// The verb for a note on what the topology implies.
+    pub(crate) fn has_or_may_have(&self) -> &'static str {
+        if self.product().is_none_or(|product| product.is_confirmed()) { "has" } else { "may have" }
+    }
+
     /// The CUs that the topology's SEs hold when none is fused off.
     fn full_cus(&self) -> u32 {
         self.topology.capacity(self.generation().shape(), self.target.cus_per_sa.into())

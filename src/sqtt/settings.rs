@@ -182,8 +182,8 @@ impl Settings {
         let doubtful = self.traced().copied().find(|engine| harvested && !known(engine));
         if let Some(Engine { se, target, .. }) = doubtful {
             self.notes.push(format!(
-                "{gpu} has fused-off {unit}s and no CU bitmap covers SE {se}; if its {unit} {target} is one of them, \
-                 the trace has no instructions"
+                "{gpu} {} fused-off {unit}s and no CU bitmap covers SE {se}; if its {unit} {target} is one of them, \
+                 the trace has no instructions", gpu.has_or_may_have()
             ));
         }
         Ok(())

@@ -41,3 +41,11 @@ fn a_metric_has_its_formula_and_source() {
         json!([{"name": "MINE", "formula": "SQ_WAVES_sum*2", "description": "Two\nlines", "source": file}])
     );
 }
+
+#[test]
+fn a_reduced_name_finds_its_counter() {
+    assert_eq!(counters("TCC_HIT_sum"), json!(["TCC_HIT"]));
+    assert_eq!(counters("tcc_hit_MAX"), json!(["TCC_HIT"]));
+    assert!(pm4("list --gpu mi300x TCC_HIT_sum").stderr.contains("TCC_HIT_sum is TCC_HIT, reduced"));
+    assert_eq!(pm4("list --gpu mi300x TCC_HIT_all").status, 1);
+}

@@ -140,3 +140,49 @@ fn wrong_usage_exits_2() {
         assert!(run.status == 2 && run.stderr.contains(message), "{flags}: {}", run.stderr);
     }
 }
+
+#[test]
+fn blanks_in_one_argument_separate_names() {
+    let plan = |text| counters(&run(command("plan --gpu mi300x --json").arg(text)).json());
+    assert_eq!(plan("SQ_WAVES GRBM_COUNT"), json!([["SQ_WAVES", "GRBM_COUNT"]]));
+    assert_eq!(plan("TCC_HIT[0]  reduce(SQ_WAVES, sum) / CU_NUM"), json!([["TCC_HIT[0]", "SQ_WAVES"]]));
+}
+
+#[test]
+fn a_request_without_a_pass_says_why() {
+    for (name, message) in [("CU_NUM", "need no pass"), ("SQ_WAVES:device=0", "only in a request file")] {
+        let run = pm4(&format!("plan --gpu mi300x {name}"));
+        assert!(
+            run.status == 1 && run.stderr.contains(name) && run.stderr.contains(message),
+            "{}",
+            run.stderr
+        );
+    }
+    let file = scratch("plan-no-pass").join("in.txt");
+    fs::write(&file, "kernel: gemm\n").unwrap();
+    let run = run(command("plan --gpu mi300x --input").arg(&file));
+    let (notes, error) = run.stderr.split_once("error: ").unwrap();
+    assert!(
+        notes.contains("in.txt") && error.contains("no counters") && !error.contains("in.txt"),
+        "{error}"
+    );
+}
+
+#[test]
+fn an_unconfirmed_topology_only_suggests_fused_off_wgps() {
+    assert!(pm4("plan --gpu gfx1250 SQ_WAVES").stderr.contains("may have fused-off WGPs"));
+    assert!(pm4("plan --gpu gfx1100 --topology 1,6,84,2 SQ_WAVES").stderr.contains("has fused-off WGPs"));
+}
+
+#[test]
+fn files_may_be_as_large_as_the_library_takes() {
+    let file = scratch("plan-sizes").join("blank");
+    for (flag, limit) in [("--defs", pm4::Catalog::MAX_FILE_BYTES), ("--input", pm4::Request::MAX_FILE_BYTES)]
+    {
+        for (size, status) in [(limit, 0), (limit + 1, 1)] {
+            fs::write(&file, format!("#{}", " ".repeat(size - 1))).unwrap();
+            let run = run(command("plan --gpu mi300x SQ_WAVES").arg(flag).arg(&file));
+            assert_eq!(run.status, status, "{flag} of {size} bytes: {}", run.stderr);
+        }
+    }
+}

@@ -8,9 +8,6 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-/// As in `Catalog::load`, so that no more is read than it takes.
-const DEFS_LIMIT_MIB: u64 = 4;
-
 #[derive(clap::Args)]
 pub struct MachineArgs {
     /// Read a saved copy of a machine's files under DIR, not this machine's
@@ -140,7 +137,7 @@ impl CatalogArgs {
         let gpu = self.gpu.describe(device)?;
         let mut catalog = device.map_or_else(|| Catalog::new(&gpu), |device| device.catalog_for(&gpu));
         let loaded = self.defs.iter().try_for_each(|path| -> crate::Result<()> {
-            Ok(catalog.load(&input::name(path), &input::bytes(path, DEFS_LIMIT_MIB)?)?)
+            Ok(catalog.load(&input::name(path), &input::bytes(path, Catalog::MAX_FILE_BYTES)?)?)
         });
         loaded.inspect_err(|_| output::notes(&[&catalog.gpu().notes(), catalog.notes()].concat()))?;
         Ok(catalog)

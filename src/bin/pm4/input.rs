@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::{borrow::Cow, fs::File, path::Path};
 
 /// A 64 MiB stream takes about 350 MiB as a DEBUG_TRACE log.
-const DUMP_LIMIT_MIB: u64 = 512;
+const MAX_DUMP_BYTES: usize = 512 << 20;
 
 /// What messages call a path.
 pub fn name(path: &Path) -> String {
@@ -14,8 +14,8 @@ pub fn name(path: &Path) -> String {
 }
 
 /// All of a file, or of standard input for `-`.
-pub fn bytes(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
-    let limit = limit_mib << 20;
+pub fn bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let (limit, limit_mib) = (limit as u64, limit >> 20);
     let read = || -> io::Result<Option<Vec<u8>>> {
         let (source, size): (Box<dyn Read>, u64) = if path == "-" {
             (Box::new(io::stdin().lock()), 0)
@@ -73,7 +73,7 @@ impl Input {
 
 /// A dump file. Its notes go to stderr.
 pub fn read(path: &Path, binary: bool) -> Result<Input> {
-    let bytes = bytes(path, DUMP_LIMIT_MIB)?;
+    let bytes = bytes(path, MAX_DUMP_BYTES)?;
     if !binary && json_streams::is_json(&bytes) {
         return Ok(Input::Json(
             json_streams::read(&bytes).map_err(|error| format!("{}: {error}", name(path)))?,

@@ -2,7 +2,7 @@
 
 use crate::args::CatalogArgs;
 use crate::output::{self, one_line, row};
-use pm4::Definition;
+use pm4::{Catalog, Definition};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -21,12 +21,14 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut impl Write) -> crate::Result {
     let catalog = args.catalog.catalog()?;
     let gpu = catalog.gpu();
-    let notes = [&gpu.notes(), catalog.notes()].concat();
-    output::notes(&notes);
+    let mut notes = [&gpu.notes(), catalog.notes()].concat();
     let pattern = args.pattern.as_deref().unwrap_or_default().trim();
+    let base = reduced(&catalog, pattern);
+    notes.extend(base.map(|base| format!("{pattern} is {base}, reduced to one value over all units")));
+    output::notes(&notes);
     let (counters, metrics): (Vec<_>, Vec<_>) = catalog
         .definitions()
-        .filter(|definition| matches(pattern, definition.name()))
+        .filter(|definition| matches(pattern, definition.name()) || Some(definition.name()) == base)
         .partition(|definition| definition.event().is_some());
     if counters.is_empty() && metrics.is_empty() {
         return Err(format!(
@@ -50,6 +52,15 @@ pub fn run(args: &Args, out: &mut impl Write) -> crate::Result {
         print_metrics(out, &metrics)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The name that `pattern` is the `_sum` or the like of, unless it has a definition of its own.
+fn reduced<'a>(catalog: &'a Catalog, pattern: &str) -> Option<&'a str> {
+    let find =
+        |name| catalog.definitions().map(Definition::name).find(|known| known.eq_ignore_ascii_case(name));
+    let (base, suffix) = pattern.rsplit_once('_')?;
+    let reduces = ["sum", "avr", "min", "max"].iter().any(|known| known.eq_ignore_ascii_case(suffix));
+    find(base).filter(|_| reduces && find(pattern).is_none())
 }
 
 fn matches(pattern: &str, name: &str) -> bool {

@@ -6,8 +6,6 @@ use pm4::{Catalog, PassOptions, Profile, Request, Stages};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// As in `Request::load`, so that no more is read than it takes.
-const REQUEST_LIMIT_MIB: u64 = 1;
 const EXTENSIONS: [&str; 4] = ["txt", "json", "yaml", "yml"];
 
 #[derive(clap::Args)]
@@ -48,7 +46,7 @@ impl RequestArgs {
         one_stdin(self.files())?;
         let catalog = self.catalog.catalog()?;
         let mut request = Request::new();
-        let planned = self.fill(&mut request).and_then(|()| {
+        let planned = self.fill(&catalog, &mut request).and_then(|()| {
             Profile::plan(&catalog, &request).map_err(|error| format!("{error}{}", self.hint()).into())
         });
         match &planned {
@@ -63,16 +61,29 @@ impl RequestArgs {
         self.catalog.defs.iter().chain(&self.input)
     }
 
-    fn fill(&self, request: &mut Request) -> Result<()> {
+    fn fill(&self, catalog: &Catalog, request: &mut Request) -> Result<()> {
         for path in &self.input {
             for file in
                 if path != Path::new("-") && path.is_dir() { files_in(path)? } else { vec![path.clone()] }
             {
-                request.load(&input::name(&file), &input::bytes(&file, REQUEST_LIMIT_MIB)?, self.device)?;
+                request.load(
+                    &input::name(&file),
+                    &input::bytes(&file, Request::MAX_FILE_BYTES)?,
+                    self.device,
+                )?;
             }
         }
         for name in self.counters.iter().flat_map(|text| names(text)) {
-            request.add(name);
+            if name.replace(' ', "").to_ascii_lowercase().contains(":device=") {
+                return Err(format!(
+                    "{name}: a device qualifier works only in a request file; leave it out, as --gpu names the GPU"
+                )
+                .into());
+            }
+            // A definitions file may have put a blank in a name.
+            for name in if catalog.get(name).is_some() { vec![name] } else { words(name) } {
+                request.add(name);
+            }
         }
         if self.repack {
             request.repack();
@@ -131,14 +142,35 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 fn names(text: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0_usize;
     let separates = move |character| {
-        match character {
-            '(' | '[' => depth += 1,
-            ')' | ']' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
+        depth = deeper(depth, character);
         character == ',' && depth == 0
     };
     text.split(separates).map(str::trim).filter(|name| !name.is_empty())
+}
+
+/// Splits at the blanks between one whole name or expression and the next.
+fn words(text: &str) -> Vec<&str> {
+    let (mut words, mut start, mut depth) = (Vec::new(), 0, 0_usize);
+    for (at, character) in text.char_indices() {
+        if depth == 0 && character.is_alphabetic() && text[..at].ends_with(char::is_whitespace) {
+            let before = text[start..at].trim_end();
+            if before.ends_with(|last: char| last.is_alphanumeric() || ")]".contains(last)) {
+                words.push(before);
+                start = at;
+            }
+        }
+        depth = deeper(depth, character);
+    }
+    words.push(&text[start..]);
+    words
+}
+
+fn deeper(depth: usize, character: char) -> usize {
+    match character {
+        '(' | '[' => depth + 1,
+        ')' | ']' => depth.saturating_sub(1),
+        _ => depth,
+    }
 }
 
 fn vmids(text: &str) -> std::result::Result<u16, &'static str> {

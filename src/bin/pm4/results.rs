@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::{io::Write, process::ExitCode};
 
 /// The largest pass writes well under 1 MiB.
-const RESULT_LIMIT_MIB: u64 = 64;
+const MAX_RESULT_BYTES: usize = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +45,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
 
 /// A longer file is refused too: its size is the only sign that it belongs to another pass.
 fn buffer(path: &Path, number: usize, pass: &Pass) -> Result<Vec<u64>> {
-    let bytes = input::bytes(path, RESULT_LIMIT_MIB)?;
+    let bytes = input::bytes(path, MAX_RESULT_BYTES)?;
     if bytes.len() != pass.result_bytes() {
         return Err(format!(
             "{} has {}, but the results of pass {number} have {}; give the raw buffers in the order of the \

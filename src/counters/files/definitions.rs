@@ -8,10 +8,10 @@ use crate::error::{Result, ensure, error};
 use crate::names::shortened;
 use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 
-/// ROCm's config.yaml has 0.5 MB.
-const MAX_MIB: usize = 4;
-
 impl Catalog {
+    /// The largest file that [`load`](Self::load) takes. ROCm's config.yaml has 0.5 MB.
+    pub const MAX_FILE_BYTES: usize = 4 << 20;
+
     /// Adds what a rocprofiler definitions file has for exactly this GPU's target.
     ///
     /// `source_name` stands in messages. Circular and over-deep definitions are refused, and after an
@@ -33,7 +33,7 @@ impl Catalog {
     /// # Ok::<(), pm4::Error>(())
     /// ```
     pub fn load(&mut self, source_name: &str, bytes: &[u8]) -> Result<()> {
-        let documents = yaml::parse(source_name, &decode(source_name, bytes, MAX_MIB)?)?;
+        let documents = yaml::parse(source_name, &decode(source_name, bytes, Self::MAX_FILE_BYTES)?)?;
         let (targets, faults, repeats) = Default::default();
         let mut reader = Reader { source: source_name, catalog: self.clone(), targets, faults, repeats };
         documents.iter().try_for_each(|document| reader.document(document))?;

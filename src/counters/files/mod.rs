@@ -9,11 +9,12 @@ use crate::error::{Result, ensure};
 use crate::names::shortened;
 use alloc::{borrow::Cow, format, string::String, vec::Vec};
 
-fn decode<'a>(source: &str, bytes: &'a [u8], most_mib: usize) -> Result<Cow<'a, str>> {
+fn decode<'a>(source: &str, bytes: &'a [u8], limit: usize) -> Result<Cow<'a, str>> {
     ensure!(
-        bytes.len() <= most_mib << 20,
+        bytes.len() <= limit,
         LimitExceeded,
-        "{source}: the file is over the limit of {most_mib} MiB; split it, or check that it is the right file"
+        "{source}: the file is over the limit of {} MiB; split it, or check that it is the right file",
+        limit >> 20
     );
     Ok(crate::text::decode(bytes))
 }

@@ -8,13 +8,13 @@ use crate::error::{Result, ensure, error};
 use crate::names::shortened;
 use alloc::{format, string::String, vec::Vec};
 
-/// rocprofiler-compute's largest has 4 KB.
-const MAX_MIB: usize = 1;
-
 const FILTERS: [&str; 6] =
     ["range", "gpu", "kernel", "kernel_include_regex", "kernel_exclude_regex", "kernel_iteration_range"];
 
 impl Request {
+    /// The largest file that [`load`](Self::load) takes. rocprofiler-compute's largest has 4 KB.
+    pub const MAX_FILE_BYTES: usize = 1 << 20;
+
     /// Adds the groups of a rocprof or rocprofv3 input file: text, YAML or JSON, told apart by content.
     ///
     /// `source_name` stands in messages. `NAME:device=N` is kept only if `device` is N; `None`
@@ -32,7 +32,7 @@ impl Request {
     /// # Ok::<(), pm4::Error>(())
     /// ```
     pub fn load(&mut self, source_name: &str, bytes: &[u8], device: Option<u32>) -> Result<()> {
-        let text = decode(source_name, bytes, MAX_MIB)?;
+        let text = decode(source_name, bytes, Self::MAX_FILE_BYTES)?;
         ensure!(
             !text.contains('\0'),
             Malformed,
