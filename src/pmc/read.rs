@@ -85,8 +85,8 @@ impl Writer<'_> {
         self.space(counters * per_counter);
         self.store.pairs.resize(patches + counters * cells, patch);
         let mut patches = self.store.pairs[patches..].iter_mut();
-        let mut index = index::for_reading(head);
-        for dwords in self.store.dwords[start..].chunks_exact_mut(per_counter) {
+        let indexes = index::for_reading(head)..;
+        for (dwords, index) in self.store.dwords[start..].chunks_exact_mut(per_counter).zip(indexes) {
             let (broadcast, samples) = dwords.split_at_mut(STEER);
             broadcast.copy_from_slice(&encoder::write_uconfig(index_reg, BROADCAST));
             patch.at += STEER as u32;
@@ -99,7 +99,6 @@ impl Writer<'_> {
                 *place = patch;
                 patch = Patch { at: patch.at + SAMPLE as u32, offset: patch.offset + 8 };
             }
-            index += 1;
         }
     }
 
