@@ -7,13 +7,19 @@
 //! # Ok::<(), pm4::Error>(())
 //! ```
 
+mod canary;
 mod describe;
 mod drm;
 mod gpu_node;
+mod hsa;
 mod kfd;
+mod lock;
 mod machine;
+mod runner;
 mod specs;
 
+pub use canary::{Canary, canary};
 pub use gpu_node::Device;
 pub use machine::Machine;
+pub use runner::Runner;
 pub use specs::DataType;

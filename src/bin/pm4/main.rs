@@ -5,6 +5,7 @@
 mod args;
 mod build;
 mod check;
+mod child;
 mod diff;
 mod dump;
 mod gpus;
@@ -15,6 +16,7 @@ mod output;
 mod plan;
 mod request;
 mod results;
+mod stat;
 mod streams;
 mod trace;
 mod values;
@@ -47,6 +49,8 @@ enum Command {
     Build(build::Args),
     /// Turn saved result buffers into a table, CSV or JSON
     Results(results::Args),
+    /// Count what the GPU does while a command runs
+    Stat(stat::Args),
     /// Build the start and stop streams for a thread trace
     Trace(trace::Args),
     /// List a stream's packets, with their fields and registers
@@ -66,6 +70,7 @@ fn main() -> ExitCode {
         Command::Plan(args) => plan::run(&args, out),
         Command::Build(args) => build::run(&args, out),
         Command::Results(args) => results::run(&args, out),
+        Command::Stat(args) => stat::run(&args),
         Command::Trace(args) => trace::run(&args, out),
         Command::Dump(args) => dump::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),

@@ -2,6 +2,7 @@
 
 use crate::args::{CatalogArgs, number, one_stdin};
 use crate::{Result, input, output};
+use pm4::device::Device;
 use pm4::{Catalog, PassOptions, Profile, Request, Stages};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -23,7 +24,8 @@ pub struct RequestArgs {
     /// Pool the files' groups into the fewest passes
     #[arg(long)]
     repack: bool,
-    /// The GPU index that a request file's device qualifiers are matched against; 0 if not given
+    /// The GPU index that a request file's device qualifiers are matched against; if not given, 0, or
+    /// under `stat` the index of the GPU
     #[arg(long, value_name = "N")]
     device: Option<u32>,
     /// The VMIDs whose waves SQ counts, one bit each, such as 0xff00
@@ -44,9 +46,21 @@ impl RequestArgs {
     /// Notes go to stderr, also on failure, since they often hold its cause.
     pub fn plan(&self) -> Result<(Catalog, Profile)> {
         one_stdin(self.files())?;
-        let catalog = self.catalog.catalog()?;
+        self.plan_with(self.catalog.catalog()?, self.device)
+    }
+
+    /// As `plan`, for one of the machine's GPUs, also where the flags give a name.
+    pub fn plan_on_device(&self) -> Result<(Device, Catalog, Profile)> {
+        one_stdin(self.files())?;
+        let device = self.catalog.gpu.device()?;
+        let index = self.device.or(device.index().try_into().ok());
+        let (catalog, profile) = self.plan_with(self.catalog.catalog_for(Some(&device))?, index)?;
+        Ok((device, catalog, profile))
+    }
+
+    fn plan_with(&self, catalog: Catalog, device: Option<u32>) -> Result<(Catalog, Profile)> {
         let mut request = Request::new();
-        let planned = self.fill(&catalog, &mut request).and_then(|()| {
+        let planned = self.fill(&catalog, &mut request, device).and_then(|()| {
             Profile::plan(&catalog, &request).map_err(|error| format!("{error}{}", self.hint()).into())
         });
         match &planned {
@@ -61,16 +75,12 @@ impl RequestArgs {
         self.catalog.defs.iter().chain(&self.input)
     }
 
-    fn fill(&self, catalog: &Catalog, request: &mut Request) -> Result<()> {
+    fn fill(&self, catalog: &Catalog, request: &mut Request, device: Option<u32>) -> Result<()> {
         for path in &self.input {
             for file in
                 if path != Path::new("-") && path.is_dir() { files_in(path)? } else { vec![path.clone()] }
             {
-                request.load(
-                    &input::name(&file),
-                    &input::bytes(&file, Request::MAX_FILE_BYTES)?,
-                    self.device,
-                )?;
+                request.load(&input::name(&file), &input::bytes(&file, Request::MAX_FILE_BYTES)?, device)?;
             }
         }
         for name in self.counters.iter().flat_map(|text| names(text)) {

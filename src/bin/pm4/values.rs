@@ -9,10 +9,10 @@ use std::io::{self, Write};
 pub struct Style {
     /// Print CSV
     #[arg(long, conflicts_with = "json")]
-    csv: bool,
+    pub csv: bool,
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// Give the value on each XCC, SE and so on, not only the total
     #[arg(long)]
     per_unit: bool,
@@ -28,18 +28,18 @@ impl Style {
         values: ValueIter<'_>,
     ) -> io::Result<()> {
         if self.json {
-            let values: serde_json::Value = values.map(|value| self.value_json(value)).collect();
-            let gpu = output::gpu_json(gpu);
-            output::json(
-                out,
-                &json!({ "format": output::FORMAT, "gpu": gpu, "notes": notes, "values": values }),
-            )
+            output::json(out, &self.document(gpu, notes, values))
         } else if self.csv {
             // Through memory, because the csv crate's errors hide a closed pipe.
             out.write_all(&self.csv(values)?)
         } else {
             output::table(out, "", &self.table(values))
         }
+    }
+
+    pub fn document(&self, gpu: &Gpu, notes: &[String], values: ValueIter<'_>) -> serde_json::Value {
+        let values: serde_json::Value = values.map(|value| self.value_json(value)).collect();
+        json!({ "format": output::FORMAT, "gpu": output::gpu_json(gpu), "notes": notes, "values": values })
     }
 
     fn lines<'v>(&self, values: ValueIter<'v>) -> Vec<(Value<'v>, Unit, Number)> {

@@ -1,0 +1,207 @@
+//! `pm4 stat`
+
+use crate::Result;
+use crate::child::Supervisor;
+use crate::output::{self, count, one_line, row, tell};
+use crate::request::RequestArgs;
+use crate::values::Style;
+use pm4::device::{Device, Runner};
+use pm4::{Gpu, Pass, Profile};
+use serde_json::json;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+const CANNOT_START: u8 = 127;
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(3600);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    request: RequestArgs,
+    #[command(flatten)]
+    style: Style,
+    /// Write the report to FILE, or to standard output for -, and not to standard error
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// How long the GPU may take to start, read or stop the counters; the command has no limit
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    timeout: Duration,
+    /// The command and its arguments; it runs once for each pass
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+/// One run of the command.
+struct Run {
+    status: u8,
+    seconds: f64,
+    /// The GPU's clock when the command had ended.
+    clock_mhz: Option<u32>,
+}
+
+/// What all the passes came to.
+#[derive(Default)]
+struct Outcome {
+    results: Vec<Vec<u64>>,
+    runs: Vec<Run>,
+    notes: Vec<String>,
+    locked: bool,
+}
+
+impl Outcome {
+    fn note(&mut self, note: String) {
+        tell("note", &note);
+        self.notes.push(note);
+    }
+}
+
+pub fn run(args: &Args) -> Result {
+    let (device, catalog, profile) = args.request.plan_on_device()?;
+    let file = args.out.as_deref().filter(|&path| path != Path::new("-"));
+    file.map_or(Ok(()), check_writable)?;
+    // Before the runner, so that it is dropped after it.
+    let mut supervisor = Supervisor::new()?;
+    let mut runner = Runner::new(&device, args.timeout)?;
+    let notes = [device.notes(), profile.notes()].concat();
+    let mut outcome = Outcome { notes, locked: runner.unlocked().is_none(), ..Outcome::default() };
+    if let Some(why) = runner.unlocked() {
+        outcome.note(why.into());
+    }
+
+    let passes = profile.passes();
+    for (number, pass) in (1..).zip(passes) {
+        let place = format!("pass {number} of {}", passes.len());
+        if supervisor.interrupted().is_none() {
+            tell(&place, count(pass.events().len(), "event"));
+        }
+        let work = || {
+            let began = Instant::now();
+            (supervisor.run(&args.command), began.elapsed().as_secs_f64(), device.current_clock_mhz())
+        };
+        let (results, (status, seconds, clock_mhz)) =
+            runner.count(pass, work).map_err(|error| format!("{place}: {error}"))?;
+        match status {
+            Ok(Some(status)) => outcome.runs.push(Run { status, seconds, clock_mhz }),
+            Ok(None) => break,
+            Err(error) => {
+                let name = args.command[0].display();
+                tell(
+                    "error",
+                    format_args!("cannot start {name}: {error}; give a program's path, or a name on PATH"),
+                );
+                return Ok(CANNOT_START.into());
+            }
+        }
+        outcome.results.push(results);
+        if supervisor.interrupted().is_some() {
+            break;
+        }
+    }
+
+    let interrupted = supervisor.interrupted();
+    if let Some(status) = interrupted {
+        if outcome.runs.len() < passes.len() {
+            tell(
+                "error",
+                format_args!(
+                    "interrupted before all {} had run, so there is no report",
+                    count(passes.len(), "pass")
+                ),
+            );
+            return Ok(status.into());
+        }
+        outcome.note("interrupted, so the last pass may cover only a part of the command".into());
+    }
+    let failed =
+        (1..).zip(&outcome.runs).map(|(number, run)| (number, run.status)).find(|&(_, status)| status != 0);
+    if let Some((number, status)) = failed {
+        outcome.note(format!("the command ended with status {status} in pass {number}"));
+    }
+    if let Some(zeros) = zero_passes(passes, &outcome.results) {
+        // The counts are good whatever becomes of the canary.
+        let why =
+            runner.canary(catalog.gpu()).map_or_else(|error| error.to_string(), |canary| canary.to_string());
+        outcome.note(format!("every count of pass {zeros} is zero; {why}"));
+    }
+    drop(runner);
+
+    let report = report(args, &device, catalog.gpu(), &profile, &outcome)?;
+    let written = match (file, &args.out) {
+        (Some(path), _) => fs::write(path, &report).map_err(|error| {
+            // The passes may have taken hours.
+            let _ = io::stderr().write_all(&report);
+            io::Error::other(cannot_write(path, &error))
+        }),
+        (None, Some(_)) => output::Stdout::lock().write_all(&report),
+        (None, None) => io::stderr().write_all(&report),
+    };
+    output::verdict(written, interrupted.or(failed.map(|(_, status)| status)).unwrap_or(0).into())
+}
+
+/// Their numbers, if there are any.
+fn zero_passes(passes: &[Pass], results: &[Vec<u64>]) -> Option<String> {
+    let zeros = (1..).zip(passes.iter().zip(results)).filter_map(|(number, (pass, results)): (u32, _)| {
+        pass.samples().all(|sample| sample.value(results) == Some(0)).then(|| number.to_string())
+    });
+    zeros.reduce(|list, number| format!("{list}, {number}"))
+}
+
+fn report(args: &Args, device: &Device, gpu: &Gpu, profile: &Profile, outcome: &Outcome) -> Result<Vec<u8>> {
+    let (values, mut out) = (profile.values(&outcome.results)?, Vec::new());
+    let command: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
+    if args.style.json {
+        let mut document = args.style.document(gpu, &outcome.notes, values.iter());
+        let runs = outcome.runs.iter();
+        document["command"] = json!(command);
+        document["gpu_index"] = device.index().into();
+        document["profiler_lock"] = outcome.locked.into();
+        document["passes"] = runs
+            .map(|run| json!({ "status": run.status, "seconds": run.seconds, "clock_mhz": run.clock_mhz }))
+            .collect();
+        output::json(&mut out, &document)?;
+        return Ok(out);
+    }
+    let mut rows = vec![
+        row!["command", one_line(&command.join(" "))],
+        row!["counted on", device],
+        row!["profiler lock", if outcome.locked { "held" } else { "not held" }],
+    ];
+    for (number, run) in (1..).zip(&outcome.runs) {
+        let clock = run.clock_mhz.map(|mhz| format!(", {mhz} MHz at its end")).unwrap_or_default();
+        rows.push(row![
+            format!("pass {number}"),
+            format!("{:.3} s, status {}{clock}", run.seconds, run.status)
+        ]);
+    }
+    args.style.print(&mut out, gpu, &outcome.notes, values.iter())?;
+    if !args.style.csv {
+        writeln!(out)?;
+        output::table(&mut out, "", &rows)?;
+    }
+    Ok(out)
+}
+
+/// Found out before the passes, and without touching an earlier report.
+fn check_writable(path: &Path) -> Result<()> {
+    let checked = match fs::metadata(path) {
+        // Opening a pipe would wait for its reader, and closing it would end the reader's input.
+        Ok(found) if !found.is_file() && !found.is_dir() => Ok(()),
+        Ok(_) => File::options().append(true).open(path).map(drop),
+        Err(_) => File::create_new(path).and_then(|_| fs::remove_file(path)),
+    };
+    checked.map_err(|error| cannot_write(path, &error).into())
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> String {
+    format!("cannot write {}: {error}; give --out a file that you may write to", path.display())
+}
+
+fn seconds(text: &str) -> std::result::Result<Duration, String> {
+    let time = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero() && *time <= LONGEST_TIMEOUT)
+        .ok_or_else(|| format!("give seconds above 0 and up to {}, such as 2.5", LONGEST_TIMEOUT.as_secs()))
+}

@@ -1,0 +1,60 @@
+//! Tells a true zero from counters that do not work.
+
+use super::Device;
+use super::runner::{Runner, unwritten};
+use crate::{Gpu, Profile, Result};
+use core::{fmt, time::Duration};
+
+/// What came of counting GRBM_COUNT, which ticks with the GPU's clock whatever runs.
+///
+/// `Display` explains it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Canary {
+    /// The GPU finished the read stream, but left some or all of the results unwritten.
+    NeverWritten,
+    /// The GPU wrote zeros.
+    NotCounting,
+    /// The counters work. This is the sum of the ticks over all XCCs.
+    Counting(u64),
+}
+
+/// Counts GRBM_COUNT once on a [`Runner`] of its own, and fails as that does. Each stream gets `timeout`.
+pub fn canary(device: &Device, timeout: Duration) -> Result<Canary> {
+    Runner::new(device, timeout)?.canary(&device.gpu()?)
+}
+
+impl Runner {
+    /// As [`canary`], on this runner. `gpu` describes its device.
+    pub fn canary(&mut self, gpu: &Gpu) -> Result<Canary> {
+        let profile = Profile::new(gpu, ["GRBM_COUNT"])?;
+        let (pass, mut ticks) = (&profile.passes()[0], [0]);
+        let (results, ()) = self.measure(pass, || std::thread::sleep(Duration::from_millis(1)))?;
+        pass.totals(&results, &mut ticks)?;
+        Ok(match ticks {
+            _ if unwritten(pass, &results) > 0 => Canary::NeverWritten,
+            [0] => Canary::NotCounting,
+            [ticks] => Canary::Counting(ticks),
+        })
+    }
+}
+
+impl fmt::Display for Canary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NeverWritten => f.write_str(
+                "GRBM_COUNT was never written, though the GPU finished the read stream; its firmware may skip \
+                 these packets, as under virtualisation",
+            ),
+            Self::NotCounting => f.write_str(
+                "the GPU is not counting: even GRBM_COUNT, which ticks with its clock, reads zero; from gfx11, \
+                 counters need the power level profile_standard",
+            ),
+            Self::Counting(ticks) => write!(
+                f,
+                "the GPU is counting (GRBM_COUNT rose by {ticks}), so a zero is a true zero, given the profiler \
+                 lock and, from gfx11, the power level profile_standard"
+            ),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! The part of the HSA runtime's C interface that the runner uses, from `hsa.h` and `hsa_ext_amd.h`.
+
+use crate::error::{Result, error};
+use core::ffi::{c_char, c_void};
+use libloading::Library;
+use std::{env, path::PathBuf};
+
+const SONAME: &str = "libhsa-runtime64.so.1";
+
+/// Agents, pools and signals are structs of one u64, which C passes like the integer.
+pub type Handle = u64;
+pub type Status = u32;
+pub type Visitor = unsafe extern "C" fn(Handle, *mut c_void) -> Status;
+pub type OnFault = unsafe extern "C" fn(Status, *mut RawQueue, *mut c_void);
+
+/// `hsa_queue_t`
+#[repr(C)]
+pub struct RawQueue {
+    kind: u32,
+    features: u32,
+    pub base_address: *mut [u32; 16],
+    pub doorbell_signal: Handle,
+    pub size: u32,
+    reserved: u32,
+    id: u64,
+}
+
+macro_rules! constants {
+    ($($name:ident = $value:literal,)*) => {
+        $(pub const $name: u32 = $value;)*
+        #[cfg(test)]
+        const CONSTANTS: &[(&str, u32)] = &[$((concat!("HSA_", stringify!($name)), $value)),*];
+    };
+}
+
+constants! {
+    STATUS_SUCCESS = 0,
+    STATUS_ERROR_INVALID_ARGUMENT = 0x1001,
+    STATUS_ERROR_OUT_OF_RESOURCES = 0x1008,
+    SYSTEM_INFO_TIMESTAMP_FREQUENCY = 3,
+    AGENT_INFO_DEVICE = 17,
+    DEVICE_TYPE_CPU = 0,
+    DEVICE_TYPE_GPU = 1,
+    AMD_AGENT_INFO_BDFID = 0xA006,
+    AMD_AGENT_INFO_DOMAIN = 0xA00F,
+    AMD_AGENT_INFO_DRIVER_UID = 0xA112,
+    AMD_AGENT_INFO_NEAREST_CPU = 0xA113,
+    AMD_MEMORY_POOL_INFO_SEGMENT = 0,
+    AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS = 1,
+    AMD_SEGMENT_GLOBAL = 0,
+    AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT = 1,
+    AMD_MEMORY_POOL_EXECUTABLE_FLAG = 4,
+    QUEUE_TYPE_SINGLE = 1,
+    AMD_QUEUE_PRIORITY_HIGH = 2,
+    PACKET_TYPE_BARRIER_AND = 3,
+    SIGNAL_CONDITION_LT = 2,
+    WAIT_STATE_BLOCKED = 0,
+}
+
+macro_rules! functions {
+    (
+        required { $($name:ident($($arg:ty),*) $(-> $out:ty)?;)* }
+        optional { $($extra:ident($($extra_arg:ty),*);)* }
+    ) => {
+        /// The library is never unloaded, so these stay valid.
+        pub struct Api {
+            $(pub $name: unsafe extern "C" fn($($arg),*) $(-> $out)?,)*
+            $(pub $extra: Option<unsafe extern "C" fn($($extra_arg),*) -> Status>,)*
+        }
+
+        impl Api {
+            fn find(library: &Library) -> Result<Self, libloading::Error> {
+                // SAFETY: each type is the one in the headers.
+                unsafe {
+                    Ok(Self {
+                        $($name: *library.get(stringify!($name).as_bytes())?,)*
+                        $($extra: library.get(stringify!($extra).as_bytes()).ok().map(|found| *found),)*
+                    })
+                }
+            }
+        }
+    };
+}
+
+functions! {
+    required {
+        hsa_init() -> Status;
+        hsa_shut_down() -> Status;
+        hsa_iterate_agents(Visitor, *mut c_void) -> Status;
+        hsa_agent_get_info(Handle, u32, *mut c_void) -> Status;
+        hsa_amd_agent_iterate_memory_pools(Handle, Visitor, *mut c_void) -> Status;
+        hsa_amd_memory_pool_get_info(Handle, u32, *mut c_void) -> Status;
+        hsa_amd_memory_pool_allocate(Handle, usize, u32, *mut *mut c_void) -> Status;
+        hsa_amd_memory_pool_free(*mut c_void) -> Status;
+        hsa_amd_agents_allow_access(u32, *const Handle, *const u32, *const c_void) -> Status;
+        hsa_queue_create(Handle, u32, u32, OnFault, *mut c_void, u32, u32, *mut *mut RawQueue) -> Status;
+        hsa_queue_destroy(*mut RawQueue) -> Status;
+        hsa_queue_add_write_index_scacq_screl(*const RawQueue, u64) -> u64;
+        hsa_signal_create(i64, u32, *const Handle, *mut Handle) -> Status;
+        hsa_signal_destroy(Handle) -> Status;
+        hsa_signal_store_screlease(Handle, i64);
+        hsa_signal_wait_scacquire(Handle, u32, i64, u64, u32) -> i64;
+    }
+    optional {
+        hsa_status_string(Status, *mut *const c_char);
+        hsa_system_get_info(u32, *mut c_void);
+        hsa_amd_queue_set_priority(*mut RawQueue, u32);
+    }
+}
+
+impl Api {
+    /// Looks on the loader's path, then in ROCm's folder.
+    pub fn load() -> Result<Self> {
+        let rocm = env::var_os("ROCM_PATH").filter(|path| !path.is_empty());
+        let folder = PathBuf::from(rocm.unwrap_or_else(|| "/opt/rocm".into())).join("lib");
+        // SAFETY: this runs the library's initialisers, as linking to it would.
+        let library = unsafe {
+            Library::new(SONAME)
+                .or_else(|first| Library::new(folder.join(SONAME)).map_err(|second| (first, second)))
+        };
+        let library = library.map_err(|(first, second)| {
+            error!(
+                Device,
+                "cannot load the HSA runtime ({first}; {second}); install ROCm or libhsa-runtime64-1, or add \
+                 its folder to LD_LIBRARY_PATH"
+            )
+        })?;
+        let api = Self::find(&library)
+            .map_err(|error| error!(Device, "cannot use the HSA runtime ({error}); install a newer ROCm"));
+        // Its threads and exit handlers may outlive `hsa_shut_down`.
+        core::mem::forget(library);
+        api
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use core::mem::offset_of;
+    use std::process::{Command, Stdio};
+    use std::{format, fs, io::Write, println, string::String, vec::Vec};
+
+    /// What ROCm 5.2's headers lack.
+    const NEWER: [&str; 3] = [
+        "HSA_AMD_AGENT_INFO_DRIVER_UID",
+        "HSA_AMD_AGENT_INFO_NEAREST_CPU",
+        "HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG",
+    ];
+
+    #[test]
+    #[ignore = "needs libhsa-runtime-dev; set PM4_HSA_INCLUDE to the folder of hsa.h"]
+    fn hsa_headers_agree() {
+        let folder = PathBuf::from(env::var_os("PM4_HSA_INCLUDE").expect("set PM4_HSA_INCLUDE"));
+        let header = fs::read_to_string(folder.join("hsa_ext_amd.h")).unwrap();
+        let (skipped, known): (Vec<_>, Vec<_>) =
+            CONSTANTS.iter().partition(|(name, _)| NEWER.contains(name) && !header.contains(name));
+        let barrier = super::super::barrier(u64::MAX);
+        let mut facts = Vec::from([
+            ("sizeof(hsa_queue_t)", size_of::<RawQueue>()),
+            ("offsetof(hsa_queue_t, base_address)", offset_of!(RawQueue, base_address)),
+            ("offsetof(hsa_queue_t, doorbell_signal)", offset_of!(RawQueue, doorbell_signal)),
+            ("offsetof(hsa_queue_t, size)", offset_of!(RawQueue, size)),
+            ("sizeof(hsa_status_t)", size_of::<Status>()),
+            ("sizeof(hsa_agent_t)", size_of::<Handle>()),
+            ("sizeof(hsa_signal_t)", size_of::<Handle>()),
+            ("sizeof(hsa_amd_memory_pool_t)", size_of::<Handle>()),
+            ("sizeof(hsa_signal_value_t)", size_of::<i64>()),
+            ("sizeof(hsa_barrier_and_packet_t)", size_of_val(&barrier)),
+            (
+                "offsetof(hsa_barrier_and_packet_t, completion_signal)",
+                4 * barrier.iter().position(|&dword| dword == u32::MAX).unwrap(),
+            ),
+            (
+                "HSA_PACKET_TYPE_BARRIER_AND | 1 << HSA_PACKET_HEADER_BARRIER \
+                 | HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE \
+                 | HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE",
+                barrier[0] as usize,
+            ),
+        ]);
+        facts.extend(known.iter().map(|&(name, value)| (name, value as usize)));
+        let mut source =
+            String::from("#include <stddef.h>\n#include \"hsa.h\"\n#include \"hsa_ext_amd.h\"\n");
+        source.extend(facts.iter().map(|(c, ours)| format!("_Static_assert(({c}) == {ours}, \"{c}\");\n")));
+        let mut cc = Command::new("cc");
+        let mut cc =
+            cc.args(["-fsyntax-only", "-xc", "-", "-I"]).arg(&folder).stdin(Stdio::piped()).spawn().unwrap();
+        cc.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
+        assert!(cc.wait().unwrap().success());
+        println!(
+            "{} checked; {} skipped, as these headers predate them: {skipped:?}",
+            facts.len(),
+            skipped.len()
+        );
+    }
+}

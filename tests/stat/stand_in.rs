@@ -1,0 +1,333 @@
+//! A stand-in for `libhsa-runtime64.so.1` that runs packets on the model. Preloaded, it also answers
+//! KFD's profiler ioctl. Its numbers are written out from the headers, not shared with the crate.
+//!
+//! | Variable | Holds |
+//! |---|---|
+//! | `STAND_IN_GPU` | The product. Its KFD id is 4660 and its PCI location 0x300 |
+//! | `STAND_IN_DIR` | A folder. Each resource taken or released is a line in `log`. A workload puts lines of `BLOCK EVENT COUNT` in `work` |
+//! | `STAND_IN_FAULTS` | Words, which `fails` and `fails_now` look for |
+
+#![cfg(target_os = "linux")]
+#![allow(clippy::missing_safety_doc)]
+
+use pm4::{Event, Gpu, GpuAddr, Unit, model::Model};
+use std::collections::BTreeMap;
+use std::ffi::{c_int, c_ulong, c_void};
+use std::sync::{LazyLock, Mutex, MutexGuard};
+use std::{env, fs, io::Write, path::PathBuf};
+
+const INVALID_ARGUMENT: u32 = 0x1001;
+const OUT_OF_RESOURCES: u32 = 0x1008;
+const KFD_ID: u32 = 4660;
+const FAR_CPU: u64 = 1;
+const NEAR_CPU: u64 = 2;
+const OTHER_GPU: u64 = 3;
+const GPU: u64 = 4;
+/// A pool's handle is ten times its agent's, plus one of these.
+const GROUP: u64 = 0;
+const KERNARG: u64 = 1;
+const FINE: u64 = 2;
+const DOORBELL: u64 = 100;
+const SIGNAL: u64 = 101;
+/// Fewer than were asked for, so that the ring wraps.
+const SLOTS: usize = 8;
+const INVALID_PACKET: u32 = 1;
+
+type Visitor = extern "C" fn(u64, *mut c_void) -> u32;
+type OnFault = extern "C" fn(u32, usize, usize);
+
+struct State {
+    model: Model,
+    /// Each allocation's pool and memory, by address.
+    memory: BTreeMap<u64, (u64, Vec<u64>)>,
+    ring: [[u32; 16]; SLOTS],
+    queue: [u64; 5],
+    on_fault: Option<(OnFault, usize)>,
+    written: u64,
+    signal: i64,
+    locked: bool,
+    stuck: bool,
+    calls: BTreeMap<&'static str, u32>,
+}
+
+fn state() -> MutexGuard<'static, State> {
+    static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
+        Mutex::new(State {
+            model: Model::new(&Gpu::new(&env::var("STAND_IN_GPU").unwrap()).unwrap()).unwrap(),
+            memory: BTreeMap::new(),
+            ring: [[INVALID_PACKET; 16]; SLOTS],
+            queue: [0; 5],
+            on_fault: None,
+            written: 0,
+            signal: 0,
+            locked: false,
+            stuck: false,
+            calls: BTreeMap::new(),
+        })
+    });
+    STATE.lock().unwrap()
+}
+
+fn file(name: &str) -> PathBuf {
+    PathBuf::from(env::var_os("STAND_IN_DIR").unwrap()).join(name)
+}
+
+fn log(line: &str) -> u32 {
+    writeln!(fs::File::options().append(true).create(true).open(file("log")).unwrap(), "{line}").unwrap();
+    0
+}
+
+fn fails(fault: &str) -> bool {
+    env::var("STAND_IN_FAULTS").unwrap_or_default().split(' ').any(|word| word == fault)
+}
+
+impl State {
+    /// `NAME=3` fails the third call.
+    fn fails_now(&mut self, name: &'static str) -> bool {
+        let calls = self.calls.entry(name).or_default();
+        *calls += 1;
+        fails(&format!("{name}={calls}"))
+    }
+
+    fn execute(&mut self, packet: [u32; 16]) -> pm4::Result<()> {
+        assert_eq!(packet[0] & 0xFF00, 0x1500, "a packet needs the barrier bit and both fences");
+        if packet[0] & 0xFF == 3 {
+            // Results reach the host only here.
+            for (&at, (_, memory)) in &mut self.memory {
+                self.model.read(GpuAddr::new(at), &mut memory[..])?;
+            }
+            self.signal -= i64::from(packet[14..] == [SIGNAL as u32, 0]);
+            return Ok(());
+        }
+        for (&at, (pool, memory)) in &self.memory {
+            let holds_stream = (at..at + 8 * memory.len() as u64)
+                .contains(&(u64::from(packet[3]) << 32 | u64::from(packet[2])));
+            let cpu = if fails("old-runtime") { FAR_CPU } else { NEAR_CPU };
+            assert_eq!(*pool, 10 * cpu + if holds_stream { FINE } else { KERNARG }, "wrong pool");
+            self.model.write(GpuAddr::new(at), &memory[..])?;
+        }
+        self.work()?;
+        log("stream");
+        if fails("skip-streams") { Ok(()) } else { self.model.submit(&packet) }
+    }
+
+    /// What has happened since the last stream. Another process's work counts only under the lock.
+    fn work(&mut self) -> pm4::Result<()> {
+        let work = fs::read_to_string(file("work")).unwrap_or_default();
+        fs::write(file("work"), "").unwrap();
+        let lines = work.lines().filter(|_| self.locked).chain(["GRBM 0 1000"]);
+        for line in lines.filter(|_| !fails("gated")) {
+            let [block, id, count] = line.split(' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+            self.model.plant(Event::new(block, id.parse().unwrap())?, Unit::new(), count.parse().unwrap())?;
+        }
+        Ok(())
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hsa_init() -> u32 {
+    log("+runtime")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hsa_shut_down() -> u32 {
+    log("-runtime")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hsa_iterate_agents(visit: Visitor, data: *mut c_void) -> u32 {
+    (FAR_CPU..=if fails("hidden") { OTHER_GPU } else { GPU }).map(|agent| visit(agent, data)).sum()
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hsa_agent_get_info(agent: u64, attribute: u32, out: *mut u32) -> u32 {
+    let value = match attribute {
+        17 => u32::from(agent >= OTHER_GPU),
+        0xA006 => {
+            if agent == GPU {
+                0x300
+            } else {
+                0x400
+            }
+        }
+        0xA00F => 0,
+        _ if fails("old-runtime") => return INVALID_ARGUMENT,
+        0xA112 => {
+            if agent == GPU {
+                KFD_ID
+            } else {
+                1
+            }
+        }
+        0xA113 => {
+            unsafe { out.add(1).write(0) };
+            NEAR_CPU as u32
+        }
+        _ => return INVALID_ARGUMENT,
+    };
+    unsafe { out.write(value) };
+    0
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hsa_amd_agent_iterate_memory_pools(agent: u64, visit: Visitor, data: *mut c_void) -> u32 {
+    [GROUP, KERNARG, FINE].into_iter().map(|kind| visit(10 * agent + kind, data)).sum()
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hsa_amd_memory_pool_get_info(pool: u64, attribute: u32, out: *mut u32) -> u32 {
+    let (segments, flags) = ([3, 0, 0], [0, 3, 2]);
+    unsafe { out.write([segments, flags][attribute as usize][pool as usize % 10]) };
+    0
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hsa_amd_memory_pool_allocate(
+    pool: u64,
+    bytes: usize,
+    flags: u32,
+    out: *mut u64,
+) -> u32 {
+    if bytes == 0 || flags != if fails("old-runtime") { 0 } else { 4 } {
+        return INVALID_ARGUMENT;
+    }
+    let mut state = state();
+    if state.fails_now("allocate") {
+        return OUT_OF_RESOURCES;
+    }
+    let mut memory = vec![0_u64; bytes.div_ceil(8)];
+    let at = memory.as_mut_ptr().expose_provenance() as u64;
+    state.memory.insert(at, (pool, memory));
+    unsafe { out.write(at) };
+    log("+memory")
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hsa_amd_agents_allow_access(
+    count: u32,
+    agents: *const u64,
+    _: usize,
+    at: u64,
+) -> u32 {
+    assert_eq!((count, unsafe { *agents }), (1, GPU));
+    let mut state = state();
+    if state.fails_now("allow") {
+        return OUT_OF_RESOURCES;
+    }
+    let bytes = 8 * state.memory[&at].1.len();
+    state.model.map(GpuAddr::new(at), bytes).unwrap();
+    0
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hsa_amd_memory_pool_free(at: u64) -> u32 {
+    let mut state = state();
+    state.memory.remove(&at).expect("freed twice");
+    // It is not mapped if access was refused.
+    let _ = state.model.unmap(GpuAddr::new(at));
+    log("-memory")
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hsa_queue_create(
+    agent: u64,
+    _slots: u32,
+    _kind: u32,
+    on_fault: OnFault,
+    data: usize,
+    _private: u32,
+    _group: u32,
+    out: *mut *mut u64,
+) -> u32 {
+    assert_eq!(agent, GPU);
+    let mut state = state();
+    if state.fails_now("queue") {
+        return OUT_OF_RESOURCES;
+    }
+    state.queue = [0, state.ring.as_mut_ptr().expose_provenance() as u64, DOORBELL, SLOTS as u64, 0];
+    state.on_fault = Some((on_fault, data));
+    unsafe { out.write(state.queue.as_mut_ptr()) };
+    log("+queue")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hsa_queue_destroy(_: usize) -> u32 {
+    log("-queue")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hsa_queue_add_write_index_scacq_screl(_: usize, packets: u64) -> u64 {
+    let mut state = state();
+    state.written += packets;
+    state.written - packets
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hsa_signal_create(value: i64, _: u32, _: usize, out: *mut u64) -> u32 {
+    let mut state = state();
+    if state.fails_now("signal") {
+        return OUT_OF_RESOURCES;
+    }
+    state.signal = value;
+    unsafe { out.write(SIGNAL) };
+    log("+signal")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hsa_signal_destroy(_: u64) -> u32 {
+    log("-signal")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hsa_signal_store_screlease(signal: u64, value: i64) {
+    let mut state = state();
+    if signal == SIGNAL {
+        state.signal = value;
+        return;
+    }
+    assert_eq!((signal, value as u64 + 1), (DOORBELL, state.written));
+    let packet = std::mem::replace(&mut state.ring[value as usize % SLOTS], [INVALID_PACKET; 16]);
+    if state.fails_now("fault") {
+        let (on_fault, data) = state.on_fault.unwrap();
+        on_fault(0x1009, 0, data);
+        state.stuck = true;
+    }
+    state.stuck |= state.fails_now("hang");
+    if !state.stuck {
+        state.execute(packet).unwrap();
+    }
+}
+
+/// Every other call returns early, as a real one may.
+#[unsafe(no_mangle)]
+pub extern "C" fn hsa_signal_wait_scacquire(signal: u64, condition: u32, value: i64, _: u64, _: u32) -> i64 {
+    assert_eq!((signal, condition, value), (SIGNAL, 2, 1));
+    let mut state = state();
+    let calls = state.calls.entry("wait").or_default();
+    *calls ^= 1;
+    if *calls == 1 { 1 } else { state.signal }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ioctl(fd: c_int, request: c_ulong, args: *mut u32) -> c_int {
+    if !fs::read_link(format!("/proc/self/fd/{fd}")).is_ok_and(|path| path.ends_with("dev/kfd")) {
+        return unsafe { libc::syscall(libc::SYS_ioctl, fd, request, args) } as c_int;
+    }
+    let (known, settings) = if fails("out-of-tree") { (0xC028_4B86, 2) } else { (0xC010_4B28, 1) };
+    let error = if request != known || fails("old-driver") {
+        libc::ENOTTY
+    } else {
+        match unsafe { (*args, *args.add(settings).cast::<[u32; 3]>()) } {
+            (2, _) => return 0,
+            _ if fails("unprivileged") => libc::EPERM,
+            _ if fails("busy") => libc::EBUSY,
+            (0, [KFD_ID, lock, enable]) if lock == enable => {
+                state().locked = lock == 1;
+                return log(if lock == 1 { "+lock" } else { "-lock" }) as c_int;
+            }
+            _ => libc::EINVAL,
+        }
+    };
+    unsafe { *libc::__errno_location() = error };
+    -1
+}
