@@ -4,7 +4,6 @@
 
 use crate::error::{Result, error};
 use std::fs::File;
-use std::os::fd::AsRawFd;
 use std::{io, path::Path};
 
 /// One of the two encodings of the profiler ioctl.
@@ -69,7 +68,14 @@ impl Drop for Lock {
 }
 
 impl Encoding {
+    #[cfg(not(unix))]
+    fn call(self, _: &File, _: u32, _: [u32; 3]) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    #[cfg(unix)]
     fn call(self, kfd: &File, op: u32, settings: [u32; 3]) -> io::Result<()> {
+        use std::os::fd::AsRawFd;
         let mut args = [0_u32; 10];
         args[0] = op;
         args[self.settings..][..3].copy_from_slice(&settings);

@@ -5,6 +5,7 @@
 mod args;
 mod build;
 mod check;
+#[cfg(unix)]
 mod child;
 mod diff;
 mod dump;
@@ -16,6 +17,7 @@ mod output;
 mod plan;
 mod request;
 mod results;
+#[cfg(unix)]
 mod stat;
 mod streams;
 mod trace;
@@ -50,6 +52,7 @@ enum Command {
     /// Turn saved result buffers into a table, CSV or JSON
     Results(results::Args),
     /// Count what the GPU does while a command runs
+    #[cfg(unix)]
     Stat(stat::Args),
     /// Build the start and stop streams for a thread trace
     Trace(trace::Args),
@@ -70,6 +73,7 @@ fn main() -> ExitCode {
         Command::Plan(args) => plan::run(&args, out),
         Command::Build(args) => build::run(&args, out),
         Command::Results(args) => results::run(&args, out),
+        #[cfg(unix)]
         Command::Stat(args) => stat::run(&args),
         Command::Trace(args) => trace::run(&args, out),
         Command::Dump(args) => dump::run(&args, out),
