@@ -16,7 +16,7 @@ const FILE_LIMIT_KIB: u64 = 64;
 #[derive(Clone, Debug)]
 pub struct Machine {
     pub(super) root: PathBuf,
-    /// `None` for a saved tree, whose device files are never opened.
+    /// `None` for a saved tree, whose render nodes are never opened.
     pub(super) drm: Option<Arc<dyn Drm>>,
 }
 

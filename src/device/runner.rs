@@ -150,12 +150,14 @@ mod tests {
     use core::cell::RefCell;
     use std::panic::{AssertUnwindSafe, catch_unwind};
 
+    const PLACES: [GpuAddr; 2] = [GpuAddr::new(0x10_0000), GpuAddr::new(0x20_0000)];
+
     /// Notes the streams, and runs none.
     struct Recorder(Rc<RefCell<Vec<AqlPacket>>>);
 
     impl Backend for Recorder {
-        fn allocate(&mut self, _: Buffer, _: usize) -> Result<GpuAddr> {
-            Ok(GpuAddr::new(0x1000))
+        fn allocate(&mut self, buffer: Buffer, _: usize) -> Result<GpuAddr> {
+            Ok(PLACES[buffer as usize])
         }
 
         fn memory(&self, _: Buffer) -> &[AtomicU32] {
@@ -171,14 +173,12 @@ mod tests {
     #[test]
     fn the_counters_stop_when_the_work_panics() -> Result<()> {
         let pass = Pass::new(&Gpu::new("mi210")?, &[Event::new("SQ", 4)?])?;
-        let (streams, at) = (Rc::new(RefCell::new(Vec::new())), GpuAddr::new(0x1000));
+        let streams = Rc::new(RefCell::new(Vec::new()));
         let backend = Box::new(Recorder(streams.clone()));
         let mut runner = Runner { lock: Err(""), backend, timeout: Duration::ZERO, stop: None };
-        assert!(
-            catch_unwind(AssertUnwindSafe(move || runner.count(&pass, || panic!("work")).is_ok())).is_err()
-        );
-        let pass = Pass::new(&Gpu::new("mi210")?, &[Event::new("SQ", 4)?])?;
-        let packets = pass.bind(&mut vec![0; pass.command_bytes() / 4], at, at)?;
+        assert!(catch_unwind(AssertUnwindSafe(|| runner.count(&pass, || panic!("work")).is_ok())).is_err());
+        drop(runner);
+        let packets = pass.bind(&mut vec![0; pass.command_bytes() / 4], PLACES[0], PLACES[1])?;
         assert_eq!(*streams.borrow(), [packets.start(), packets.stop()]);
         Ok(())
     }
