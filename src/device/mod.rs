@@ -10,16 +10,22 @@
 mod canary;
 mod describe;
 mod drm;
+mod fact;
 mod gpu_node;
 mod hsa;
 mod kfd;
 mod lock;
 mod machine;
 mod runner;
+mod smi;
 mod specs;
+mod system;
 
 pub use canary::{Canary, canary};
+pub use fact::Fact;
 pub use gpu_node::Device;
 pub use machine::Machine;
 pub use runner::Runner;
+pub use smi::fabric_telemetry_name;
 pub use specs::DataType;
+pub use system::SystemInfo;

@@ -10,6 +10,7 @@ mod child;
 mod diff;
 mod dump;
 mod gpus;
+mod info;
 mod input;
 mod json_streams;
 mod list;
@@ -62,6 +63,8 @@ enum Command {
     Diff(diff::Args),
     /// Say what would go wrong if a stream ran
     Check(check::Args),
+    /// Describe this machine: its host, software and GPUs
+    Info(info::Args),
 }
 
 fn main() -> ExitCode {
@@ -79,6 +82,7 @@ fn main() -> ExitCode {
         Command::Dump(args) => dump::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),
         Command::Check(args) => check::run(&args, out),
+        Command::Info(args) => info::run(&args, out),
     };
     match outcome.and_then(|status| output::verdict(out.flush(), status)) {
         Ok(status) => status,
