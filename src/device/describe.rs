@@ -69,3 +69,65 @@ fn with_bitmap(device: &Device, gpu: &Gpu) -> Result<Gpu> {
     ensure!(bitmap != [[0; 4]; 4], Device, "{node} gives only zeros");
     gpu.clone().with_cu_bitmap(bitmap)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Topology;
+    use crate::device::{Device, Machine, drm::Drm, kfd::Node};
+    use alloc::sync::Arc;
+    use std::{io, path::Path};
+
+    #[derive(Debug)]
+    struct Driver(Option<[[u32; 4]; 4]>);
+
+    impl Drm for Driver {
+        fn cu_bitmap(&self, render_node: &Path) -> io::Result<[[u32; 4]; 4]> {
+            assert_eq!(render_node, Path::new("/absent/dev/dri/renderD129"));
+            self.0.ok_or(io::ErrorKind::PermissionDenied.into())
+        }
+    }
+
+    fn device(target: &str, version: u64, topology: Topology, location: u64, driver: Driver) -> Device {
+        let properties =
+            [("gfx_target_version", version), ("location_id", location), ("drm_render_minor", 129)];
+        let properties = properties.map(|(key, value)| (key.into(), value)).into();
+        let node = Node { id: 1, target: Some(target.into()), topology, properties };
+        Device::new(Machine { root: "/absent".into(), drm: Some(Arc::new(driver)) }, 0, node)
+    }
+
+    fn w7500(bitmap: Option<[[u32; 4]; 4]>) -> Device {
+        device("gfx1102", 110_002, Topology::new(1, 2, 28, 2), 0x300, Driver(bitmap))
+    }
+
+    #[test]
+    fn the_drivers_bitmap_says_which_wgps_work() {
+        let gpu = w7500(Some([[0xF3, 0xFF, 0, 0], [0xFF, 0xFC, 0, 0], [0; 4], [0; 4]])).gpu().unwrap();
+        assert!(!gpu.needs_cu_bitmap());
+        assert_eq!([gpu.wgps.live(0, 0), gpu.wgps.live(1, 1)], [0b1101, 0b1110]);
+    }
+
+    #[test]
+    fn an_unusable_bitmap_is_a_note() {
+        let whole = [[0xFF, 0xFF, 0, 0], [0xFF, 0xFF, 0, 0], [0; 4], [0; 4]];
+        for (bitmap, cause) in
+            [(None, "denied"), (Some([[0; 4]; 4]), "only zeros"), (Some(whole), "has 32 CUs")]
+        {
+            let device = w7500(bitmap);
+            assert!(device.gpu().unwrap().needs_cu_bitmap());
+            assert!(device.notes().iter().any(|note| note.contains(cause)), "{:?}", device.notes());
+        }
+    }
+
+    #[test]
+    fn only_the_first_partition_takes_the_bitmap() {
+        let bitmap = Some([[0x3FF, 0, 0, 0], [0x1FF, 0, 0, 0], [0x3FF, 0, 0, 0], [0x3FE, 0, 0, 0]]);
+        let known = |location| {
+            device("gfx942", 90_402, Topology::new(1, 4, 38, 1), location, Driver(bitmap))
+                .gpu()
+                .unwrap()
+                .wgps
+                .known
+        };
+        assert_eq!([known(0x2700), known(0x2703)], [true, false]);
+    }
+}

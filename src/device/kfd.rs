@@ -38,7 +38,13 @@ impl Node {
 
 fn parse(text: &str) -> Result<Properties> {
     let mut properties = Properties::new();
-    for (line, number) in text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty()) {
+    for (line, number) in text
+        .replace("\r\n", "\n")
+        .split(['\n', '\r'])
+        .map(str::trim)
+        .zip(1..)
+        .filter(|(line, _)| !line.is_empty())
+    {
         let pair = line.split_once(char::is_whitespace).and_then(|(key, value)| {
             let is_word = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
             Some((key.to_ascii_lowercase(), value.trim().parse::<u64>().ok().filter(|_| is_word)?))

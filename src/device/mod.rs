@@ -9,6 +9,8 @@
 
 mod canary;
 mod describe;
+mod doctor;
+mod doctor_count;
 mod drm;
 mod fact;
 mod gpu_node;
@@ -22,6 +24,7 @@ mod specs;
 mod system;
 
 pub use canary::{Canary, canary};
+pub use doctor::{Check, Verdict};
 pub use fact::Fact;
 pub use gpu_node::Device;
 pub use machine::Machine;

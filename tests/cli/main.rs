@@ -2,11 +2,14 @@
 
 mod build;
 mod check;
+mod doctor;
 mod dump;
 mod list;
 mod plan;
 mod results;
 mod trace;
+#[path = "../common/tree.rs"]
+mod tree;
 
 use std::path::PathBuf;
 use std::process::Command;

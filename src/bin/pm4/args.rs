@@ -48,12 +48,13 @@ impl GpuArgs {
         let devices = machine.devices()?;
         output::notes(&machine.notes());
         let device = choose(&devices, self.gpu.as_deref())?;
-        output::notes(device.notes());
+        let still_true = |note: &&String| self.cu_bitmap.is_none() || !note.contains("has no CU bitmap");
+        device.notes().iter().filter(still_true).for_each(|note| output::tell("note", note));
         Ok(device)
     }
 
     /// A name alone leaves the machine out of it, so that it gives the same streams everywhere.
-    fn discovered(&self) -> crate::Result<Option<Device>> {
+    pub fn discovered(&self) -> crate::Result<Option<Device>> {
         let named = self.gpu.as_deref().is_some_and(|gpu| !is_index(gpu)) && self.machine.sysroot.is_none();
         (!named).then(|| self.device()).transpose()
     }

@@ -8,6 +8,7 @@ mod check;
 #[cfg(unix)]
 mod child;
 mod diff;
+mod doctor;
 mod dump;
 mod gpus;
 mod info;
@@ -65,6 +66,8 @@ enum Command {
     Check(check::Args),
     /// Describe this machine: its host, software and GPUs
     Info(info::Args),
+    /// Say why this machine's counters would read zero or be wrong; exits with 1 on a finding
+    Doctor(doctor::Args),
 }
 
 fn main() -> ExitCode {
@@ -83,6 +86,7 @@ fn main() -> ExitCode {
         Command::Diff(args) => diff::run(&args, out),
         Command::Check(args) => check::run(&args, out),
         Command::Info(args) => info::run(&args, out),
+        Command::Doctor(args) => doctor::run(&args, out),
     };
     match outcome.and_then(|status| output::verdict(out.flush(), status)) {
         Ok(status) => status,

@@ -24,8 +24,8 @@ pub struct RequestArgs {
     /// Pool the files' groups into the fewest passes
     #[arg(long)]
     repack: bool,
-    /// The GPU index that a request file's device qualifiers are matched against; if not given, 0, or
-    /// under `stat` the index of the GPU
+    /// The GPU index that a request file's device qualifiers are matched against; if not given, that
+    /// of the machine's GPU, or 0 for a GPU by name
     #[arg(long, value_name = "N")]
     device: Option<u32>,
     /// The VMIDs whose waves SQ counts, one bit each, such as 0xff00
@@ -46,19 +46,20 @@ impl RequestArgs {
     /// Notes go to stderr, also on failure, since they often hold its cause.
     pub fn plan(&self) -> Result<(Catalog, Profile)> {
         one_stdin(self.files())?;
-        self.plan_with(self.catalog.catalog()?, self.device)
+        self.plan_with(self.catalog.gpu.discovered()?.as_ref())
     }
 
     /// As `plan`, for one of the machine's GPUs, also where the flags give a name.
     pub fn plan_on_device(&self) -> Result<(Device, Catalog, Profile)> {
         one_stdin(self.files())?;
         let device = self.catalog.gpu.device()?;
-        let index = self.device.or(device.index().try_into().ok());
-        let (catalog, profile) = self.plan_with(self.catalog.catalog_for(Some(&device))?, index)?;
+        let (catalog, profile) = self.plan_with(Some(&device))?;
         Ok((device, catalog, profile))
     }
 
-    fn plan_with(&self, catalog: Catalog, device: Option<u32>) -> Result<(Catalog, Profile)> {
+    fn plan_with(&self, device: Option<&Device>) -> Result<(Catalog, Profile)> {
+        let catalog = self.catalog.catalog_for(device)?;
+        let device = self.device.or_else(|| device?.index().try_into().ok());
         let mut request = Request::new();
         let planned = self.fill(&catalog, &mut request, device).and_then(|()| {
             Profile::plan(&catalog, &request).map_err(|error| format!("{error}{}", self.hint()).into())

@@ -1,0 +1,58 @@
+//! The one check that runs on the GPU.
+
+use super::doctor::access;
+use super::{Canary, Check, Device, Verdict, canary};
+use crate::error::Result;
+use alloc::format;
+use core::time::Duration;
+
+const NAME: &str = "counting";
+
+impl Device {
+    /// Runs the [`canary`], unless this is a saved tree or a check shows that it would fail or hang.
+    pub fn check_counting(&self, timeout: Duration) -> Check {
+        if !self.machine().is_local() {
+            return Check::skipped(NAME, "a saved tree runs nothing");
+        }
+        let mut checks = self.preflight().into_iter().chain([access(self.machine(), "kfd", "/dev/kfd")]);
+        match checks.find(forbids_running) {
+            Some(check) => Check::skipped(NAME, format!("mend the finding for {} first", check.name())),
+            None => explain(canary(self, timeout)),
+        }
+    }
+}
+
+fn forbids_running(check: &Check) -> bool {
+    check.verdict() == Verdict::Finding
+        && ["kfd", "render-node", "target", "firmware"].contains(&check.name())
+}
+
+fn explain(outcome: Result<Canary>) -> Check {
+    let log = "sudo dmesg | grep -i -e amdgpu -e kfd";
+    match outcome {
+        Ok(counting @ Canary::Counting(_)) => Check::passed(NAME, format!("{counting}")),
+        Ok(dead) => Check::finding(NAME, format!("{dead}"), &[log]),
+        Err(cause) => {
+            Check::finding(NAME, format!("GRBM_COUNT could not be counted: {cause}"), &["rocminfo", log])
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::error;
+
+    #[test]
+    fn only_a_rising_count_passes() {
+        for (outcome, verdict, words) in [
+            (Ok(Canary::Counting(7)), Verdict::Passed, "true zero"),
+            (Ok(Canary::NeverWritten), Verdict::Finding, "never written"),
+            (Ok(Canary::NotCounting), Verdict::Finding, "not counting"),
+            (Err(error!(Device, "the lock is busy")), Verdict::Finding, "the lock is busy"),
+        ] {
+            let check = explain(outcome);
+            assert!(check.verdict() == verdict && check.message().contains(words), "{check:?}");
+        }
+    }
+}
