@@ -37,6 +37,9 @@ pub enum FenceScope {
     System = 2,
 }
 
+/// As in aqlprofile, each stream starts at a multiple of 256 bytes from the start of the commands.
+pub(crate) const STREAM_ALIGN_DWORDS: usize = 64;
+
 const FORMAT_PM4_IB: u32 = 1 << 16;
 const BARRIER: u32 = 1 << 8;
 const FENCES: u32 = 0xF << 9;

@@ -29,6 +29,7 @@ pub mod dump;
 mod error;
 mod event;
 mod generated;
+mod gfx_index;
 mod gpu;
 pub mod model;
 mod names;

@@ -31,6 +31,14 @@ impl FlushPacket {
     pub fn dwords(&self) -> &[u32] {
         &self.0[..self.1]
     }
+
+    /// Writes it to the front of `out`. Two fixed, overlapping copies spare a call to memcpy.
+    #[inline(always)]
+    pub fn write(&self, out: &mut [u32]) {
+        let last = self.1 - 4;
+        out[..4].copy_from_slice(&self.0[..4]);
+        out[last..last + 4].copy_from_slice(&self.0[last..last + 4]);
+    }
 }
 
 const CACHE_LINE: u64 = 256;

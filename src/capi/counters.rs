@@ -83,7 +83,7 @@ unsafe extern "C" fn aqlprofile_pmc_create_packets(
         let packets = template.packets(commands.addr(), &aim)?;
         let read_len = template.len(Phase::Read);
         scratch.read.resize(scratch.read.len().max(read_len), 0);
-        template.write(Phase::Read, &aim, &mut scratch.read[..read_len]);
+        template.write(&aim, &mut scratch.read[..read_len]);
         for phase in Phase::IN_MEMORY {
             let stream = if phase == Phase::Read { &scratch.read[..read_len] } else { template.fixed(phase) };
             crate::debug_trace::log(stream);

@@ -1,17 +1,8 @@
-//! Values of GRBM_GFX_INDEX, which steers register accesses to a unit.
+//! The values of GRBM_GFX_INDEX that reach a counter.
 
 use super::layout::Counter;
+use crate::gfx_index::{ALL_INSTANCES, ALL_SAS, ALL_SES, BROADCAST};
 use crate::tables::{Reach, Scope};
-
-const ALL_SAS: u32 = 1 << 29;
-const ALL_INSTANCES: u32 = 1 << 30;
-const ALL_SES: u32 = 1 << 31;
-pub(crate) const BROADCAST: u32 = ALL_SES | ALL_INSTANCES | ALL_SAS;
-
-/// The index for a unit that an SE has once, such as thread trace's.
-pub(crate) fn for_se(se: u32) -> u32 {
-    (se * SE_STEP) | ALL_INSTANCES
-}
 
 /// The index under which a counter is armed in all units at once.
 #[inline]
@@ -23,7 +14,7 @@ pub(super) fn for_arming(counter: &Counter) -> u32 {
     }
 }
 
-/// The index under which a counter is read in SE 0, SA 0 and WGP 0. Other units add the steps below.
+/// The index under which a counter is read in SE 0, SA 0 and WGP 0. Other units add their steps.
 #[inline]
 pub(super) fn for_reading(counter: &Counter) -> u32 {
     match counter.block.scope {
@@ -33,10 +24,6 @@ pub(super) fn for_reading(counter: &Counter) -> u32 {
         Scope::Wgp => counter.event.instance,
     }
 }
-
-pub(super) const SE_STEP: u32 = 1 << 16;
-pub(super) const SA_STEP: u32 = 1 << 8;
-pub(super) const WGP_STEP: u32 = 1 << 2;
 
 #[inline]
 fn instance(counter: &Counter) -> u32 {

@@ -1,7 +1,7 @@
 //! One pass of performance counters: its streams and its results.
 
 pub(crate) mod assign;
-pub(crate) mod index;
+mod index;
 pub(crate) mod layout;
 mod options;
 mod read;
@@ -19,15 +19,11 @@ pub use stages::Stages;
 pub use usage::{BlockUsage, Usage};
 
 use crate::error::{Result, ensure};
-use crate::packet::ONE_DWORD_NOP;
 use crate::tables::Block;
 use crate::{AqlPacket, CmdBuffer, Event, Gpu, GpuAddr, debug_trace};
 use alloc::vec::Vec;
 use layout::Layout;
 use template::{Store, Template};
-
-/// Each stream starts at a multiple of 256 bytes from the start of the commands.
-pub(crate) const STREAM_ALIGN_DWORDS: usize = 64;
 
 /// One of a pass's three streams.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,12 +75,13 @@ pub struct Pass {
 
 /// The AQL packets that launch a bound pass's streams.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Packets([AqlPacket; 3]);
+pub struct Packets([[u32; 4]; 3]);
 
 impl Packets {
     /// The packet for one stream.
+    #[inline]
     pub fn get(&self, phase: Phase) -> AqlPacket {
-        self.0[phase as usize]
+        AqlPacket::launch(self.0[phase as usize])
     }
 
     /// The packet for [`Phase::Start`].
@@ -158,14 +155,14 @@ impl Pass {
         );
         let aim = template.aim(results_at)?;
         let packets = template.packets(commands_at, &aim)?;
-        for phase in Phase::IN_MEMORY {
-            let (stream, padding) = commands[template.place(phase)].split_at_mut(template.len(phase));
-            template.write(phase, &aim, stream);
-            padding.fill(ONE_DWORD_NOP);
-            debug_trace::log(stream);
-        }
-        for phase in Phase::IN_MEMORY {
-            packets.get(phase).logged();
+        template.write(&aim, &mut commands[..needed / 4]);
+        if cfg!(feature = "debug-trace") {
+            for phase in Phase::IN_MEMORY {
+                debug_trace::log(&commands[template.place(phase)]);
+            }
+            for phase in Phase::IN_MEMORY {
+                packets.get(phase).logged();
+            }
         }
         Ok(packets)
     }
@@ -174,7 +171,10 @@ impl Pass {
     pub fn append(&self, buf: &mut CmdBuffer<'_>, phase: Phase, results_at: GpuAddr) -> Result<()> {
         let aim = self.template.aim(results_at)?;
         buf.outside_regions()?;
-        buf.append(self.template.len(phase), |out| self.template.write(phase, &aim, out))
+        match phase {
+            Phase::Read => buf.append(self.template.len(phase), |out| self.template.write(&aim, out)),
+            _ => buf.append(self.template.len(phase), |out| out.copy_from_slice(self.template.fixed(phase))),
+        }
     }
 
     /// Every count that the read stream leaves in the result buffer: XCC by XCC, and within an XCC in

@@ -1,11 +1,12 @@
 //! The read stream. The order of its steps is that of aqlprofile's streams.
 
-use super::index::{self, BROADCAST, SA_STEP, SE_STEP, WGP_STEP};
+use super::index;
 use super::layout::{Counter, Part};
 use super::template::Patch;
 use super::writer::{Die, Writer, aid};
 use crate::builder::encoder;
 use crate::event::GRBM;
+use crate::gfx_index::{BROADCAST, SA_STEP, SE_STEP, WGP_STEP};
 use crate::packet::copy_data;
 use crate::tables::{Loc, Recipe, Scope, Slot};
 use crate::{Confirm, UConfigReg, Width};
@@ -79,25 +80,26 @@ impl Writer<'_> {
     #[inline(always)]
     fn read_series(&mut self, index_reg: UConfigReg, head: &Counter, counters: usize, [lo, hi]: [Loc; 2]) {
         let (lo, hi) = (self.copy_packet(None, lo, Width::Bits32), self.copy_packet(None, hi, Width::Bits32));
-        let (cells, mut patch) = (usize::from(head.cells), self.patch(STEER, head.first));
-        let (start, per_counter, patches) =
-            (self.store.dwords.len(), STEER + SAMPLE * cells, self.store.pairs.len());
+        let (cells, start) = (usize::from(head.cells), self.store.dwords.len());
+        let (per_counter, at) = (STEER + SAMPLE * cells, self.next_destination() + 2 * STEER as u32);
+        // With one sample a counter, the whole series is evenly spaced.
+        let (patches, count, step) =
+            if cells == 1 { (1, counters, per_counter) } else { (counters, cells, SAMPLE) };
+        self.store.pairs.extend((0..patches).map(|patch| Patch {
+            at: at + (patch * per_counter) as u32,
+            step: step as u32,
+            count: count as u32,
+            slot: head.first + (patch * cells) as u32,
+        }));
         self.space(counters * per_counter);
-        self.store.pairs.resize(patches + counters * cells, patch);
-        let mut patches = self.store.pairs[patches..].iter_mut();
         let indexes = index::for_reading(head)..;
         for (dwords, index) in self.store.dwords[start..].chunks_exact_mut(per_counter).zip(indexes) {
             let (broadcast, samples) = dwords.split_at_mut(STEER);
             broadcast.copy_from_slice(&encoder::write_uconfig(index_reg, BROADCAST));
-            patch.at += STEER as u32;
-            for ((sample, place), se) in
-                samples.as_chunks_mut::<SAMPLE>().0.iter_mut().zip(&mut patches).zip(0..)
-            {
+            for (sample, se) in samples.as_chunks_mut::<SAMPLE>().0.iter_mut().zip(0..) {
                 sample[..STEER].copy_from_slice(&encoder::write_uconfig(index_reg, index + se * SE_STEP));
                 sample[STEER..STEER + COPY].copy_from_slice(&lo);
                 sample[STEER + COPY..].copy_from_slice(&hi);
-                *place = patch;
-                patch = Patch { at: patch.at + SAMPLE as u32, offset: patch.offset + 8 };
             }
         }
     }
@@ -154,7 +156,7 @@ impl Writer<'_> {
     /// Copies a counter's result registers to a slot.
     #[inline(always)]
     fn copy(&mut self, die: Die, registers: &Slot, slot: u32) {
-        let (patch, lo) = (self.patch(0, slot), registers.lo);
+        let (at, lo) = (self.next_destination(), registers.lo);
         // Mesa and newer aqlprofile read 64 bits at once, except from a gfx1250 AID.
         let on_aid = die.is_some() && self.control.aid.is_some();
         let joined =
@@ -163,9 +165,9 @@ impl Writer<'_> {
         match registers.hi.filter(|_| !joined) {
             Some(hi) => {
                 self.push(self.copy_packet(die, hi, Width::Bits32));
-                self.store.pairs.push(patch);
+                Patch::add(&mut self.store.pairs, self.piece.pairs.start, at, slot);
             }
-            None => self.store.singles.push(patch),
+            None => Patch::add(&mut self.store.singles, self.piece.singles.start, at, slot),
         }
     }
 
@@ -175,13 +177,9 @@ impl Writer<'_> {
         encoder.copy_from(encoder.route(self.reg(die, loc)), 0, width, Confirm::No)
     }
 
-    /// For a COPY_DATA that will start `ahead` dwords from here.
+    /// The place in this piece of the destination of a COPY_DATA that starts here.
     #[inline(always)]
-    fn patch(&self, ahead: usize, slot: u32) -> Patch {
-        // A piece is far below 2^32 dwords.
-        Patch {
-            at: (self.store.dwords.len() - self.piece + ahead + copy_data::DST.dword) as u32,
-            offset: slot * 8,
-        }
+    fn next_destination(&self) -> u32 {
+        (self.store.dwords.len() - self.piece.dwords.start + copy_data::DST.dword) as u32 // Far below 2^32.
     }
 }

@@ -1,9 +1,10 @@
 //! The start and stop streams. The order of their steps is that of aqlprofile's streams.
 
-use super::index::{self, BROADCAST};
+use super::index;
 use super::layout::{Counter, Part};
 use super::writer::Writer;
 use crate::builder::encoder;
+use crate::gfx_index::BROADCAST;
 use crate::tables::{Loc, Recipe, Scope, Slot, Vmids};
 use crate::{ShReg, UConfigReg};
 use alloc::vec::Vec;

@@ -2,21 +2,51 @@
 
 use super::layout::{Layout, Part};
 use super::writer::Writer;
-use super::{Packets, PassOptions, Phase, STREAM_ALIGN_DWORDS};
+use super::{Packets, PassOptions, Phase};
+use crate::aql::STREAM_ALIGN_DWORDS;
 use crate::builder::encoder::{Encoder, FlushPacket};
 use crate::error::{Result, ensure};
-use crate::packet::{halves, pred_exec};
-use crate::{AqlPacket, Gpu, GpuAddr};
+use crate::packet::{ONE_DWORD_NOP, halves, pred_exec};
+use crate::{Gpu, GpuAddr};
 use alloc::vec::Vec;
 use core::ops::Range;
 
-/// A 64-bit field that is to hold the address of a result.
+/// Evenly spaced 64-bit fields that are to hold the addresses of neighbouring results.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Patch {
-    /// The field's first dword, from the start of its piece.
+    /// The first field's first dword, from the start of its piece, and the dwords to the next.
     pub at: u32,
-    /// In bytes, from the start of the results.
-    pub offset: u32,
+    pub step: u32,
+    pub count: u32,
+    /// The first result, in slots.
+    pub slot: u32,
+}
+
+impl Patch {
+    /// Adds one field to a list, whose patches from `first` on are in the same piece.
+    #[inline(always)]
+    pub fn add(list: &mut Vec<Self>, first: usize, at: u32, slot: u32) {
+        match list[first..].last_mut() {
+            Some(last)
+                if last.slot + last.count == slot
+                    && (last.count == 1 || last.at + last.count * last.step == at) =>
+            {
+                last.step = if last.count == 1 { at - last.at } else { last.step };
+                last.count += 1;
+            }
+            _ => list.push(Self { at, step: 0, count: 1, slot }),
+        }
+    }
+
+    /// Calls `write` with the `N` dwords at each field, and the field's address.
+    #[inline(always)]
+    fn apply<const N: usize>(self, out: &mut [u32], results: u64, write: impl Fn(&mut [u32], u64)) {
+        let (mut at, mut address) = (self.at as usize, results + u64::from(self.slot) * 8);
+        for _ in 0..self.count {
+            write(&mut out[at..at + N], address);
+            (at, address) = (at + self.step as usize, address + 8);
+        }
+    }
 }
 
 /// A run of whole packets.
@@ -39,14 +69,16 @@ pub(crate) struct Store {
 /// The XCCs' parts of a read stream differ only in their masks and addresses, so one is kept.
 #[derive(Clone, Debug)]
 pub(crate) struct Template {
+    /// The command buffer as it would be with one XCC.
     pub store: Store,
-    start: Piece,
-    stop: Piece,
     /// The read stream is this, then `per_xcc` for each XCC, then `after_xccs` and a cache flush.
     before_xccs: Piece,
     per_xcc: Piece,
     after_xccs: Piece,
-    read_len: usize,
+    /// The dwords that the XCCs after the first add.
+    repeated: usize,
+    /// In the command buffer, by [`Phase`].
+    places: [Range<usize>; 3],
     encoder: Encoder,
     /// In bytes: from one XCC's results to the next, of those that are written, and of them all.
     xcc_stride: u64,
@@ -65,21 +97,26 @@ impl Template {
     #[inline]
     pub fn new(gpu: &Gpu, layout: &Layout, options: PassOptions, store: Store) -> Self {
         let mut out = Writer::new(gpu, layout, options, store);
-        let (start, stop) = (out.piece(Writer::start), out.piece(Writer::stop));
         let (before_xccs, per_xcc) = (out.piece(Writer::sample), out.piece(Writer::read_xcc));
         let after_xccs = out.piece(Writer::read_aids);
-        let read_len = before_xccs.dwords.len()
-            + per_xcc.dwords.len() * usize::from(gpu.xccs())
-            + after_xccs.dwords.len()
-            + gpu.encoder.flush_len();
+        out.space(gpu.encoder.flush_len());
+        let repeated = per_xcc.dwords.len() * (usize::from(gpu.xccs()) - 1);
+        let end = |out: &mut Writer<'_>| {
+            let end = out.store.dwords.len() + repeated;
+            out.store.dwords.resize(end.next_multiple_of(STREAM_ALIGN_DWORDS) - repeated, ONE_DWORD_NOP);
+            end
+        };
+        // The order is aqlprofile's.
+        let read = 0..end(&mut out);
+        let start = out.piece(Writer::start).dwords.start + repeated..end(&mut out);
+        let stop = out.piece(Writer::stop).dwords.start + repeated..end(&mut out);
         Self {
             store: out.store,
-            start,
-            stop,
             before_xccs,
             per_xcc,
             after_xccs,
-            read_len,
+            repeated,
+            places: [start, read, stop],
             encoder: gpu.encoder,
             xcc_stride: u64::from(layout.stride(Part::Xcc)) * 8,
             used_bytes: u64::from(layout.used()) * 8,
@@ -87,34 +124,24 @@ impl Template {
         }
     }
 
+    /// A stream's place in the command buffer, in dwords.
+    #[inline]
+    pub fn place(&self, phase: Phase) -> Range<usize> {
+        self.places[phase as usize].clone()
+    }
+
     /// In dwords.
     #[inline]
     pub fn len(&self, phase: Phase) -> usize {
-        match phase {
-            Phase::Start => self.start.dwords.len(),
-            Phase::Read => self.read_len,
-            Phase::Stop => self.stop.dwords.len(),
-        }
-    }
-
-    /// A stream's place in the command buffer with its padding, in dwords. The order is aqlprofile's.
-    #[inline]
-    pub fn place(&self, phase: Phase) -> Range<usize> {
-        let padded = |phase| self.len(phase).next_multiple_of(STREAM_ALIGN_DWORDS);
-        let first = match phase {
-            Phase::Read => 0,
-            Phase::Start => padded(Phase::Read),
-            Phase::Stop => padded(Phase::Read) + padded(Phase::Start),
-        };
-        first..first + padded(phase)
+        self.place(phase).len()
     }
 
     #[inline]
     pub fn command_bytes(&self) -> usize {
-        self.place(Phase::Stop).end * 4
+        (self.store.dwords.len() + self.repeated) * 4
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn aim(&self, results_at: GpuAddr) -> Result<Aim> {
         let results = results_at.span(self.result_bytes as u64, 8, "the result buffer")?;
         Ok(Aim { results, flush: self.encoder.cache_flush(results_at, self.used_bytes)? })
@@ -133,7 +160,7 @@ impl Template {
         );
         let launch = |phase| {
             let stream = GpuAddr::new(base + self.place(phase).start as u64 * 4);
-            self.encoder.indirect_buffer(stream, self.len(phase) * 4).map(AqlPacket::launch)
+            self.encoder.indirect_buffer(stream, self.len(phase) * 4)
         };
         Ok(Packets([launch(Phase::Start)?, launch(Phase::Read)?, launch(Phase::Stop)?]))
     }
@@ -141,51 +168,54 @@ impl Template {
     /// Start or stop, which hold no address.
     #[inline]
     pub fn fixed(&self, phase: Phase) -> &[u32] {
-        &self.store.dwords[if phase == Phase::Start { &self.start } else { &self.stop }.dwords.clone()]
+        &self.store.dwords[self.place(phase).start - self.repeated..][..self.len(phase)]
     }
 
-    /// Writes a stream into `out`, which has its length. It never reads `out`.
+    /// Fills `out` with the front of the command buffer: at least the read stream. It never reads `out`.
     #[inline]
-    pub fn write(&self, phase: Phase, aim: &Aim, out: &mut [u32]) {
-        if phase != Phase::Read {
-            return out.copy_from_slice(self.fixed(phase));
+    pub fn write(&self, aim: &Aim, out: &mut [u32]) {
+        let (dwords, per_xcc) =
+            (&self.store.dwords[..out.len() - self.repeated], self.per_xcc.dwords.clone());
+        let first = if self.repeated == 0 { dwords.len() } else { per_xcc.end };
+        out[..first].copy_from_slice(&dwords[..first]);
+        self.patch(&self.before_xccs, aim.results, out);
+        self.patch(&self.per_xcc, aim.results, &mut out[per_xcc.start..]);
+        if self.repeated != 0 {
+            let (others, rest) = out[first..].split_at_mut(self.repeated);
+            for (part, xcc) in others.chunks_exact_mut(per_xcc.len()).zip(1..) {
+                part.copy_from_slice(&dwords[per_xcc.clone()]);
+                self.patch(&self.per_xcc, aim.results + u64::from(xcc) * self.xcc_stride, part);
+                self.retarget(xcc, part);
+            }
+            rest.copy_from_slice(&dwords[first..]);
         }
-        let mut out = self.write_piece(&self.before_xccs, aim.results, out);
-        for xcc in 0..self.encoder.xccs {
-            let (part, rest) = out.split_at_mut(self.per_xcc.dwords.len());
-            self.write_piece(&self.per_xcc, aim.results + u64::from(xcc) * self.xcc_stride, part);
-            self.retarget(xcc, part);
-            out = rest;
-        }
-        self.write_piece(&self.after_xccs, aim.results, out).copy_from_slice(aim.flush.dwords());
+        let after = &mut out[per_xcc.end + self.repeated..];
+        self.patch(&self.after_xccs, aim.results, after);
+        aim.flush.write(&mut after[self.after_xccs.dwords.len()..]);
     }
 
-    /// Writes a piece to the front of `out`, and returns the rest.
+    /// Fills in the addresses of a piece that is at the front of `out`.
     #[inline(always)]
-    fn write_piece<'o>(&self, piece: &Piece, results: u64, out: &'o mut [u32]) -> &'o mut [u32] {
+    fn patch(&self, piece: &Piece, results: u64, out: &mut [u32]) {
         if piece.dwords.is_empty() {
-            return out;
+            return;
         }
-        let (out, rest) = out.split_at_mut(piece.dwords.len());
-        out.copy_from_slice(&self.store.dwords[piece.dwords.clone()]);
         for patch in &self.store.pairs[piece.pairs.clone()] {
-            let (at, low) = (patch.at as usize, results + u64::from(patch.offset));
-            let fields = &mut out[at..at + 8];
-            fields[..2].copy_from_slice(&halves(low));
-            fields[6..].copy_from_slice(&halves(low + 4));
+            patch.apply::<8>(out, results, |fields, low| {
+                fields[..2].copy_from_slice(&halves(low));
+                fields[6..].copy_from_slice(&halves(low + 4));
+            });
         }
         for patch in &self.store.singles[piece.singles.clone()] {
-            let at = patch.at as usize;
-            out[at..at + 2].copy_from_slice(&halves(results + u64::from(patch.offset)));
+            patch.apply::<2>(out, results, |field, address| field.copy_from_slice(&halves(address)));
         }
-        rest
     }
 
     /// With several XCCs, `per_xcc` is a chain of regions for XCC 0. This aims a copy at another.
     #[inline(always)]
     fn retarget(&self, xcc: u8, copy: &mut [u32]) {
         let (piece, mut region) = (&self.store.dwords[self.per_xcc.dwords.clone()], 0);
-        while xcc != 0 && region < piece.len() {
+        while region < piece.len() {
             let dwords = piece[region + 1] & pred_exec::EXEC_COUNT.max() as u32;
             copy[region + 1] = 1 << (pred_exec::XCC_MASK.shift + u32::from(xcc)) | dwords;
             region += 2 + dwords as usize;

@@ -18,8 +18,8 @@ pub(super) struct Writer<'a> {
     pub options: PassOptions,
     pub needs: Needs,
     pub store: Store,
-    /// The start of the piece being written.
-    pub piece: usize,
+    /// The piece being written; only its starts are set.
+    pub piece: Piece,
     /// The place and the XCC of the open PRED_EXEC.
     region: Option<(usize, u8)>,
     /// The length at which that region is full.
@@ -64,10 +64,10 @@ impl<'a> Writer<'a> {
         // Enough for the usual pass, so that emitting does not reallocate.
         let cells = (layout.stride(Part::Gpu) + layout.stride(Part::Xcc)) as usize;
         store.dwords.clear();
-        store.dwords.reserve(64 + 15 * (cells + layout.counters.len()));
+        store.dwords.reserve(256 + 15 * (cells + layout.counters.len()));
         store.singles.clear();
         store.pairs.clear();
-        store.pairs.reserve(cells + 1);
+        store.pairs.reserve(layout.counters.len() + 1);
         Self {
             gpu,
             layout,
@@ -75,7 +75,7 @@ impl<'a> Writer<'a> {
             options,
             needs,
             store,
-            piece: 0,
+            piece: Piece::default(),
             region: None,
             region_end: usize::MAX,
             indexes: [None; 2],
@@ -84,12 +84,14 @@ impl<'a> Writer<'a> {
 
     #[inline(always)]
     pub fn piece(&mut self, body: impl FnOnce(&mut Self)) -> Piece {
-        let (singles, pairs) = (self.store.singles.len(), self.store.pairs.len());
-        (self.piece, self.indexes) = (self.store.dwords.len(), [None; 2]);
+        let (dwords, singles, pairs) =
+            (self.store.dwords.len(), self.store.singles.len(), self.store.pairs.len());
+        self.piece = Piece { dwords: dwords..dwords, singles: singles..singles, pairs: pairs..pairs };
+        self.indexes = [None; 2];
         body(self);
         let store = &self.store;
         Piece {
-            dwords: self.piece..store.dwords.len(),
+            dwords: dwords..store.dwords.len(),
             singles: singles..store.singles.len(),
             pairs: pairs..store.pairs.len(),
         }

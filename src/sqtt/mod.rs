@@ -33,9 +33,9 @@ pub use options::{TraceOptions, TraceVmids};
 pub use readback::{BoundTrace, Chunk, Swap};
 pub use window::Window;
 
+use crate::aql::STREAM_ALIGN_DWORDS;
 use crate::error::{Result, ensure};
 use crate::packet::ONE_DWORD_NOP;
-use crate::pmc::STREAM_ALIGN_DWORDS;
 use crate::{AqlPacket, Gpu, GpuAddr, debug_trace};
 use alloc::{string::String, vec, vec::Vec};
 use control::Addresses;

@@ -2,7 +2,7 @@
 
 use super::settings::Engine;
 use crate::builder::encoder::{self, Encoder};
-use crate::pmc::index::{self, BROADCAST};
+use crate::gfx_index::{ALL_INSTANCES, BROADCAST, SE_STEP};
 use crate::{Confirm, Gpu, GpuAddr, PerfCounterMode, Result, Wait, Width};
 use alloc::vec::Vec;
 
@@ -63,7 +63,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn select(&mut self, engine: &Engine) -> Result<()> {
-        self.set("GRBM_GFX_INDEX", index::for_se(engine.se_in_xcc))
+        self.set("GRBM_GFX_INDEX", (engine.se_in_xcc * SE_STEP) | ALL_INSTANCES)
     }
 
     /// Puts the GPU clock into the trace, and leaves it at `scratch`.
