@@ -51,7 +51,28 @@ fn the_report_stays_apart_from_the_commands_output() {
     assert_eq!(rig.stat("SQ_WAVES", script).says(0, "NAME      VALUE\nSQ_WAVES  3200\n").stdout, "hello\n");
     let ran = rig.stat("SQ_WAVES --csv --out report", script);
     assert!(ran.says(0, "").stdout == "hello\n" && !ran.stderr.contains("3200"), "{ran:#?}");
-    assert!(rig.read("report").starts_with("name,value,split,divided_by_zero\nSQ_WAVES,3200,false,false\n"));
+    assert!(rig.read("report").contains("\nSQ_WAVES,3200,"));
+}
+
+#[test]
+fn every_form_gives_the_conditions() {
+    let rig = mi300x("");
+    fs::create_dir_all(rig.dir.join("sys/module/amdgpu")).unwrap();
+    fs::write(rig.dir.join("sys/module/amdgpu/version"), "6.12.12\n").unwrap();
+    rig.stat("SQ_WAVES", WORK).says(0, "profiler lock  held").says(0, "6.12.12").says(0, "304 CUs");
+    let conditions = &rig.stat("SQ_WAVES --json --out -", WORK).json()["conditions"];
+    assert_eq!(json!([conditions["driver"], conditions["gpus"][0]["xccs"]]), json!(["6.12.12", 8]));
+    let csv = rig.stat("SQ_WAVES --csv --out -", WORK).stdout;
+    let (head, row) = csv.split_once('\n').unwrap();
+    assert_eq!(
+        head,
+        "name,value,split,divided_by_zero,gpu_index,profiler_lock,target,cus,max_clock_mhz,power_level,time,host,\
+         rocm,driver"
+    );
+    assert!(
+        row.starts_with("SQ_WAVES,3200,false,false,0,true,gfx942,304,") && row.ends_with(",6.12.12\n"),
+        "{row}"
+    );
 }
 
 #[test]

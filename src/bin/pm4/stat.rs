@@ -1,13 +1,13 @@
 //! `pm4 stat`
 
-use crate::Result;
 use crate::child::Supervisor;
 use crate::output::{self, count, one_line, row, tell};
 use crate::request::RequestArgs;
 use crate::values::Style;
-use pm4::device::{Device, Runner};
+use crate::{Result, info};
+use pm4::device::{Device, Runner, SystemInfo};
 use pm4::{Gpu, Pass, Profile};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -62,6 +62,7 @@ pub fn run(args: &Args) -> Result {
     let (device, catalog, profile) = args.request.plan_on_device()?;
     let file = args.out.as_deref().filter(|&path| path != Path::new("-"));
     file.map_or(Ok(()), check_writable)?;
+    let conditions = SystemInfo::of(device.machine())?;
     // Before the runner, so that it is dropped after it.
     let mut supervisor = Supervisor::new()?;
     let mut runner = Runner::new(&device, args.timeout)?;
@@ -128,7 +129,7 @@ pub fn run(args: &Args) -> Result {
     }
     drop(runner);
 
-    let report = report(args, &device, catalog.gpu(), &profile, &outcome)?;
+    let report = report(args, &device, catalog.gpu(), &profile, &outcome, &conditions)?;
     let written = match (file, &args.out) {
         (Some(path), _) => fs::write(path, &report).map_err(|error| {
             // The passes may have taken hours.
@@ -143,13 +144,19 @@ pub fn run(args: &Args) -> Result {
 
 /// Their numbers, if there are any.
 fn zero_passes(passes: &[Pass], results: &[Vec<u64>]) -> Option<String> {
-    let zeros = (1..).zip(passes.iter().zip(results)).filter_map(|(number, (pass, results)): (u32, _)| {
-        pass.samples().all(|sample| sample.value(results) == Some(0)).then(|| number.to_string())
-    });
+    let is_zero = |&at: &usize| passes[at].samples().all(|sample| sample.value(&results[at]) == Some(0));
+    let zeros = (0..passes.len()).filter(is_zero).map(|at| (at + 1).to_string());
     zeros.reduce(|list, number| format!("{list}, {number}"))
 }
 
-fn report(args: &Args, device: &Device, gpu: &Gpu, profile: &Profile, outcome: &Outcome) -> Result<Vec<u8>> {
+fn report(
+    args: &Args,
+    device: &Device,
+    gpu: &Gpu,
+    profile: &Profile,
+    outcome: &Outcome,
+    conditions: &SystemInfo,
+) -> Result<Vec<u8>> {
     let (values, mut out) = (profile.values(&outcome.results)?, Vec::new());
     let command: Vec<_> = args.command.iter().map(|word| word.to_string_lossy()).collect();
     if args.style.json {
@@ -161,8 +168,12 @@ fn report(args: &Args, device: &Device, gpu: &Gpu, profile: &Profile, outcome: &
         document["passes"] = runs
             .map(|run| json!({ "status": run.status, "seconds": run.seconds, "clock_mhz": run.clock_mhz }))
             .collect();
+        document["conditions"] = info::json(conditions);
         output::json(&mut out, &document)?;
         return Ok(out);
+    }
+    if args.style.csv {
+        return Ok(args.style.csv(values.iter(), &columns(device, outcome, conditions))?);
     }
     let mut rows = vec![
         row!["command", one_line(&command.join(" "))],
@@ -177,11 +188,26 @@ fn report(args: &Args, device: &Device, gpu: &Gpu, profile: &Profile, outcome: &
         ]);
     }
     args.style.print(&mut out, gpu, &outcome.notes, values.iter())?;
-    if !args.style.csv {
-        writeln!(out)?;
-        output::table(&mut out, "", &rows)?;
-    }
+    writeln!(out)?;
+    output::table(&mut out, "", &rows)?;
+    writeln!(out)?;
+    info::text(&mut out, conditions)?;
     Ok(out)
+}
+
+/// The conditions as columns, so that the CSV stays one table and runs can be joined.
+fn columns(device: &Device, outcome: &Outcome, conditions: &SystemInfo) -> Vec<(&'static str, String)> {
+    let host = info::json(conditions);
+    let gpu = &host["gpus"][device.index()];
+    let ours = [("gpu_index", json!(device.index())), ("profiler_lock", json!(outcome.locked))];
+    let of_gpu = ["target", "cus", "max_clock_mhz", "power_level"].map(|key| (key, gpu[key].clone()));
+    let of_host = ["time", "host", "rocm", "driver"].map(|key| (key, host[key].clone()));
+    let cell = |value| match value {
+        Value::Null => String::new(),
+        Value::String(text) => text,
+        other => other.to_string(),
+    };
+    ours.into_iter().chain(of_gpu).chain(of_host).map(|(key, value)| (key, cell(value))).collect()
 }
 
 /// Found out before the passes, and without touching an earlier report.

@@ -31,7 +31,7 @@ impl Style {
             output::json(out, &self.document(gpu, notes, values))
         } else if self.csv {
             // Through memory, because the csv crate's errors hide a closed pipe.
-            out.write_all(&self.csv(values)?)
+            out.write_all(&self.csv(values, &[])?)
         } else {
             output::table(out, "", &self.table(values))
         }
@@ -63,18 +63,21 @@ impl Style {
         rows
     }
 
-    fn csv(&self, values: ValueIter<'_>) -> io::Result<Vec<u8>> {
+    /// `more` are the names and cells of columns that end every row.
+    pub fn csv(&self, values: ValueIter<'_>, more: &[(&str, String)]) -> io::Result<Vec<u8>> {
         let dimensions = if self.per_unit { Dimension::ALL } else { &[] };
         let mut csv = csv::Writer::from_writer(Vec::new());
         let names = dimensions.iter().map(|dimension| dimension.name());
-        csv.write_record(["name"].into_iter().chain(names).chain(["value", "split", "divided_by_zero"]))?;
+        let names = ["name"].into_iter().chain(names).chain(["value", "split", "divided_by_zero"]);
+        csv.write_record(names.chain(more.iter().map(|&(name, _)| name)))?;
         for (value, unit, number) in self.lines(values) {
             csv.write_field(as_text(value.name()))?;
             for &dimension in dimensions {
                 csv.write_field(unit.get(dimension).map(|index| index.to_string()).unwrap_or_default())?;
             }
             let number = if number.to_f64().is_finite() { number.to_string() } else { String::new() };
-            csv.write_record(row![number, value.is_split(), value.divided_by_zero()])?;
+            let cells = row![number, value.is_split(), value.divided_by_zero()];
+            csv.write_record(cells.into_iter().chain(more.iter().map(|(_, cell)| as_text(cell))))?;
         }
         csv.into_inner().map_err(csv::IntoInnerError::into_error)
     }
