@@ -65,31 +65,29 @@ pub(super) fn read(fields: &[Field], bytes: &[u8]) -> Vec<(&'static str, Fact)> 
 const NONE: usize = 1 << 30;
 
 pub(super) struct Layout {
-    versions: RangeInclusive<[u32; 2]>,
+    versions: RangeInclusive<[u32; 3]>,
     pub asic: [Field; 7],
     /// What follows [`METRICS`].
     pub metrics: [Field; 7],
     pub process: [Field; 10],
     pub process_bytes: usize,
-    /// Whether the `NIC_` and `RDMA_` layouts below hold.
-    pub nics: bool,
 }
 
-pub(super) const KNOWN_VERSIONS: &str = "24.5 to 24.7 and 25 to 27";
+pub(super) const KNOWN_VERSIONS: &str = "24.5.1 to 24.7 and 25 to 27";
 
 impl Layout {
-    pub(super) fn of(Version([major, minor, _]): Version) -> Option<&'static Self> {
-        LAYOUTS.iter().find(|layout| layout.versions.contains(&[major, minor]))
+    pub(super) fn of(Version(version): Version) -> Option<&'static Self> {
+        LAYOUTS.iter().find(|layout| layout.versions.contains(&version))
     }
 }
 
-const fn asic(name: usize, serial: usize, at: [usize; 6]) -> [Field; 7] {
+const fn asic(name: usize, serial: usize, oam: Kind, at: [usize; 6]) -> [Field; 7] {
     [
         ("name", Text(name), 0),
         ("vendor_id", U32, at[0]),
         ("device_id", U64, at[1]),
         ("serial", Text(serial), at[2]),
-        ("oam_id", U32, at[3]),
+        ("oam_id", oam, at[3]),
         ("cus", U32, at[4]),
         ("graphics_version", U64, at[5]),
     ]
@@ -116,7 +114,7 @@ const fn metrics(at: usize) -> [Field; 7] {
     [
         ("socket_watts", U16, at),
         ("vcn_percent", U16s(4), at + 2),
-        ("pcie_bandwidth", U64, at + 24),
+        ("pcie_bandwidth", U64, at + 32),
         ("xgmi_read_kb", U64s(8), at + 64),
         ("xgmi_write_kb", U64s(8), at + 128),
         ("xcc_clocks_mhz", U16s(8), at + 192),
@@ -140,37 +138,39 @@ const fn process(text: usize, later: [usize; 3]) -> [Field; 10] {
     ]
 }
 
+const ANY: u32 = u32::MAX;
+
+// 24.5.0 is left out, as its process list holds bare ids.
 const V24_5: Layout = Layout {
-    versions: [24, 5]..=[24, 5],
-    asic: asic(64, 32, [64, 136, 148, 180, NONE, NONE]),
+    versions: [24, 5, 1]..=[24, 5, ANY],
+    asic: asic(64, 32, U16, [64, 136, 148, 180, NONE, NONE]),
     metrics: metrics(120),
     process: process(32, [NONE; 3]),
     process_bytes: 224,
-    nics: false,
 };
-const V24_6: Layout =
-    Layout { versions: [24, 6]..=[24, 6], asic: asic(256, 32, [256, 328, 340, 372, NONE, NONE]), ..V24_5 };
-const V24_7: Layout =
-    Layout { versions: [24, 7]..=[24, 7], asic: asic(256, 32, [256, 328, 340, 372, 376, 384]), ..V24_5 };
+const V24_6: Layout = Layout {
+    versions: [24, 6, 0]..=[24, 6, ANY],
+    asic: asic(256, 32, U32, [256, 328, 340, 372, NONE, NONE]),
+    ..V24_5
+};
+const V24_7: Layout = Layout {
+    versions: [24, 7, 0]..=[24, 7, ANY],
+    asic: asic(256, 32, U32, [256, 328, 340, 372, 376, 384]),
+    ..V24_5
+};
 const V25: Layout = Layout {
-    versions: [25, 0]..=[25, u32::MAX],
-    asic: asic(256, 256, [256, 520, 532, 788, 792, 800]),
-    // This part of its table has not been measured.
-    metrics: metrics(NONE),
+    versions: [25, 0, 0]..=[25, ANY, ANY],
+    asic: asic(256, 256, U32, [256, 520, 532, 788, 792, 800]),
     process: process(256, [NONE; 3]),
     process_bytes: 704,
-    nics: false,
+    ..V24_5
 };
-const V26: Layout = Layout {
-    versions: [26, 0]..=[26, 2],
-    metrics: metrics(120),
-    process: process(256, [656, NONE, NONE]),
-    ..V25
-};
+const V26: Layout =
+    Layout { versions: [26, 0, 0]..=[26, 2, ANY], process: process(256, [656, NONE, NONE]), ..V25 };
 const V26_3: Layout =
-    Layout { versions: [26, 3]..=[26, u32::MAX], process: process(256, [656, 660, 664]), ..V26 };
+    Layout { versions: [26, 3, 0]..=[26, ANY, ANY], process: process(256, [656, 660, 664]), ..V25 };
 // Five accumulators grew to 64 bits, two of them ahead of these metrics.
-const V27: Layout = Layout { versions: [27, 0]..=[27, u32::MAX], metrics: metrics(128), nics: true, ..V26_3 };
+const V27: Layout = Layout { versions: [27, 0, 0]..=[27, ANY, ANY], metrics: metrics(128), ..V26_3 };
 
 static LAYOUTS: [Layout; 7] = [V24_5, V24_6, V24_7, V25, V26, V26_3, V27];
 
@@ -199,6 +199,7 @@ impl Array {
     }
 }
 
+// The NIC calls came with 26.3, and have had one layout.
 pub(super) const NIC_ASIC: &[Field] = &[
     ("name", Text(256), 265),
     ("vendor", Text(256), 1033),

@@ -49,9 +49,6 @@ impl Report {
             self.gpus.extend(processors.into_iter().filter_map(|processor| reader.gpu(processor)));
         }
         if session.api.has_nics() {
-            if !layout.nics {
-                return Err(format!("NICs are not read, as their layout in AMD SMI {version} is not known"));
-            }
             for &socket in &sockets {
                 if let Some(nics) = reader.noting(session.api.nics(socket)) {
                     self.nics.get_or_insert_default().extend(nics.into_iter().map(|nic| reader.nic(nic)));
