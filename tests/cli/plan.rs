@@ -186,3 +186,14 @@ fn files_may_be_as_large_as_the_library_takes() {
         }
     }
 }
+
+#[test]
+fn an_unknown_name_tells_each_note_once() {
+    let file = scratch("plan-note-once").join("defs.yaml");
+    fs::write(&file, "MINE:\n  architectures:\n    gfx90a:\n      expression: SQ_WAVES\n").unwrap();
+    let run = run(command("plan --gpu gfx942 MINE --defs").arg(&file));
+    assert_eq!(run.status, 1);
+    for note in ["nothing is defined for gfx942", "is taken to be"] {
+        assert_eq!(run.stderr.matches(note).count(), 1, "{}", run.stderr);
+    }
+}

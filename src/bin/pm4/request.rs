@@ -66,7 +66,13 @@ impl RequestArgs {
         });
         match &planned {
             Ok(profile) => output::notes(profile.notes()),
-            Err(_) => output::notes(&[&catalog.gpu().notes(), catalog.notes(), request.notes()].concat()),
+            Err(error) => {
+                let mut notes = [&catalog.gpu().notes(), catalog.notes(), request.notes()].concat();
+                // The error for an unknown name quotes the catalog's notes.
+                let message = error.to_string();
+                notes.retain(|note| !message.contains(note));
+                output::notes(&notes);
+            }
         }
         Ok((catalog, planned?))
     }
