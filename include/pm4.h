@@ -164,7 +164,7 @@ typedef struct {
     const char* agent_gfxip;
     uint32_t xcc_num, se_num, cu_num, shader_arrays_per_se;
     uint32_t domain, location_id;
-    uint32_t cu_bitmap[4][4]; /* The working CUs, as in drm_amdgpu_info_device. */
+    uint32_t cu_bitmap[4][4]; /* The working CUs, as in drm_amdgpu_info_device; all 0 if unknown. */
 } aqlprofile_agent_info_v2_t;
 
 /* An unknown target or an impossible topology is refused here. An agent lasts as long as the process. */
@@ -357,6 +357,8 @@ typedef struct {
     hsa_ext_amd_aql_pm4_packet_t start_packet, stop_packet;
 } aqlprofile_att_control_aql_packets_t;
 
+/* It uses the CU bitmap that was registered for the agent's PCI address. After success, pm4_last_error() gives
+ * notes for the user, one a line, or "": they say when the trace may come out empty. */
 hsa_status_t aqlprofile_att_create_packets(aqlprofile_handle_t* handle,
                                            aqlprofile_att_control_aql_packets_t* packets,
                                            aqlprofile_att_profile_t profile,
@@ -396,7 +398,7 @@ hsa_status_t aqlprofile_att_get_buffer_packets(uint64_t* header, hsa_ext_amd_aql
                                                aqlprofile_handle_t handle, int se, int flags);
 
 typedef struct aqlprofile_att_buffer_status_t {
-    uint64_t _size; /* The size of this struct. */
+    uint64_t _size; /* In: sizeof this struct, or 0 to do without read_offset. Out: the bytes filled in. */
     void* data;     /* The full buffer, and its bytes. */
     uint64_t read_size;
     uint64_t num_swaps; /* The swaps before this one. */
@@ -412,7 +414,8 @@ hsa_status_t aqlprofile_att_update_buffer_status(aqlprofile_att_buffer_status_t*
 
 /* ---- What aqlprofile lacks ---- */
 
-/* Why this thread's last refused call was refused, or "". Never null; it lasts until the next refusal. */
+/* Why this thread's last refused call was refused, or "". Never null; it lasts until the next refusal, or until
+ * aqlprofile_att_create_packets replaces it with its notes. */
 const char* pm4_last_error(void);
 
 /* Registers a product ("mi300x") or a target ("gfx942") with its usual topology. */

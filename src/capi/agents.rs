@@ -6,9 +6,11 @@ use super::types::{
 };
 use crate::error::{ensure, error};
 use crate::pmc::assign;
+use crate::tables::Scope;
 use crate::{ErrorKind, Event, Gpu, Result, Topology};
 use core::ffi::{c_char, c_void};
 use std::boxed::Box;
+use std::string::{String, ToString};
 use std::sync::OnceLock;
 
 /// Distinct descriptions; equal ones share an entry. The API has no way to unregister.
@@ -17,12 +19,68 @@ const MAX_AGENTS: usize = 4096;
 const TAG: u64 = 0xA6E7 << 48;
 
 /// Filled from the front, and read without a lock.
-static AGENTS: [OnceLock<Box<Gpu>>; MAX_AGENTS] = [const { OnceLock::new() }; MAX_AGENTS];
+static AGENTS: [OnceLock<Box<Agent>>; MAX_AGENTS] = [const { OnceLock::new() }; MAX_AGENTS];
+
+#[derive(Clone)]
+pub struct Agent {
+    pub gpu: Gpu,
+    /// The PCI domain and location of one that came with a CU bitmap, by which a trace finds it.
+    card: Option<[u32; 2]>,
+    /// Why its bitmap is not used. aqlprofile registers any bitmap, and most streams need none.
+    misfit: Option<String>,
+}
+
+impl From<Gpu> for Agent {
+    fn from(gpu: Gpu) -> Self {
+        Self { gpu, card: None, misfit: None }
+    }
+}
+
+impl Agent {
+    /// Refuses an event that cannot be read without the bitmap that did not fit.
+    #[inline]
+    pub fn check_bitmap(&self, mut events: impl Iterator<Item = Event>) -> Result<()> {
+        let Some(misfit) = self.misfit.as_ref().filter(|_| self.gpu.needs_cu_bitmap()) else { return Ok(()) };
+        let per_wgp =
+            |event: Event| self.gpu.block(event.block).is_some_and(|block| block.scope == Scope::Wgp);
+        ensure!(!events.any(per_wgp), InvalidArgument, "per-WGP counters need {misfit}");
+        Ok(())
+    }
+
+    pub fn note(&self) -> Option<String> {
+        self.misfit.as_ref().map(|misfit| std::format!("not using {misfit}"))
+    }
+
+    fn is(&self, other: &Self) -> bool {
+        let key =
+            |gpu: &Gpu| (gpu.target(), gpu.topology(), gpu.wgps, gpu.product().map(|product| product.name()));
+        self.card == other.card && self.misfit == other.misfit && key(&self.gpu) == key(&other.gpu)
+    }
+}
+
+/// This GPU as it was registered with a bitmap at this PCI address. Two bitmaps that fit cancel out.
+pub fn with_bitmap(gpu: &Gpu, card: [u32; 2]) -> Option<&'static Agent> {
+    let found = AGENTS.iter().map_while(OnceLock::get).map(|agent| &**agent).filter(|agent| {
+        agent.card == Some(card)
+            && agent.gpu.target() == gpu.target()
+            && agent.gpu.topology() == gpu.topology()
+    });
+    let mut fitting = found.clone().filter(|agent| agent.misfit.is_none());
+    match fitting.next() {
+        Some(agent) => fitting.next().is_none().then_some(agent),
+        None => found.last(),
+    }
+}
 
 #[inline]
 pub fn gpu(agent: Handle) -> Outcome<&'static Gpu> {
+    get(agent).map(|agent| &agent.gpu)
+}
+
+#[inline]
+pub fn get(agent: Handle) -> Outcome<&'static Agent> {
     let found = AGENTS.get((agent.0 ^ TAG) as usize).and_then(OnceLock::get);
-    found.map(|gpu| &**gpu).ok_or_else(|| {
+    found.map(|agent| &**agent).ok_or_else(|| {
         let error = error!(
             InvalidArgument,
             "agent {:#x} is not registered; pass one from `aqlprofile_register_agent`", agent.0
@@ -40,14 +98,12 @@ pub fn described(gpu: Result<Gpu>) -> Outcome<Gpu> {
 
 /// # Safety
 /// `agent` is null or valid for writes.
-unsafe fn register(agent: *mut Handle, describe: impl FnOnce() -> Outcome<Gpu>) -> Outcome<()> {
+unsafe fn register(agent: *mut Handle, describe: impl FnOnce() -> Outcome<Agent>) -> Outcome<()> {
     let agent = out(agent, "agent")?;
     // SAFETY: not null. A caller that ignores the status is left with a handle that is refused.
     unsafe { agent.write(Handle(0)) };
-    let gpu = describe()?;
-    let key =
-        |gpu: &Gpu| (gpu.target(), gpu.topology(), gpu.wgps, gpu.product().map(|product| product.name()));
-    let index = AGENTS.iter().position(|entry| key(entry.get_or_init(|| Box::new(gpu.clone()))) == key(&gpu));
+    let new = describe()?;
+    let index = AGENTS.iter().position(|entry| entry.get_or_init(|| Box::new(new.clone())).is(&new));
     let index = index.ok_or_else(|| {
         error!(BufferFull, "{MAX_AGENTS} different GPUs are registered, which is the limit; reuse a handle")
     })?;
@@ -85,10 +141,15 @@ unsafe extern "C" fn aqlprofile_register_agent_info(
             Topology::new(base.xccs, base.ses, base.cus, base.sas_per_se),
         ))?;
         if version < 3 {
-            return Ok(gpu);
+            return Ok(gpu.into());
         }
         // SAFETY: the caller says that it is this version.
-        Ok(gpu.with_cu_bitmap(unsafe { (*info.cast::<AgentInfoV2>()).cu_bitmap })?)
+        let info = unsafe { &*info.cast::<AgentInfoV2>() };
+        let card = (info.cu_bitmap != [[0; 4]; 4]).then_some([info.pci_domain, info.pci_location]);
+        Ok(match gpu.clone().with_cu_bitmap(info.cu_bitmap) {
+            Ok(gpu) => Agent { gpu, card, misfit: None },
+            Err(error) => Agent { gpu, card, misfit: Some(error.to_string()) },
+        })
     };
     // SAFETY: the module's contract.
     guard("aqlprofile_register_agent_info", || unsafe { register(agent, describe) })
@@ -97,7 +158,9 @@ unsafe extern "C" fn aqlprofile_register_agent_info(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn pm4_register_gpu(agent: *mut Handle, name: *const c_char) -> Status {
     // SAFETY: the module's contract.
-    guard("pm4_register_gpu", || unsafe { register(agent, || described(Gpu::new(text(name, "name")?))) })
+    guard("pm4_register_gpu", || unsafe {
+        register(agent, || described(Gpu::new(text(name, "name")?)).map(Agent::from))
+    })
 }
 
 #[unsafe(no_mangle)]

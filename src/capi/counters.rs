@@ -67,13 +67,15 @@ unsafe extern "C" fn aqlprofile_pmc_create_packets(
 ) -> Status {
     guard(CREATOR, || {
         let (handle, out_packets) = (out(handle, "handle")?, out(packets, "packets")?.cast::<RawPacket>());
-        let (gpu, allocator, copier) =
-            (agents::gpu(profile.agent)?, Allocator::new(allocate, free, user)?, Copier::new(copy, user)?);
+        let (agent, allocator, copier) =
+            (agents::get(profile.agent)?, Allocator::new(allocate, free, user)?, Copier::new(copy, user)?);
         // First, so that a wild count never becomes a slice.
         check_count(profile.count as usize).map_err(|error| Status::ERROR.because(error))?;
         // SAFETY: the module's contract.
         let events = unsafe { list(profile.events, profile.count, "events") }?;
+        let gpu = &agent.gpu;
         let layout = assign(gpu, events, |event| event.event())?;
+        agent.check_bitmap(layout.counters.iter().map(|counter| counter.event))?;
         // Taken out of its cell, because a callback may call this function again.
         let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_default();
         let template = Template::new(gpu, &layout, PassOptions::new(), core::mem::take(&mut scratch.store));

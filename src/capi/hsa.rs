@@ -1,6 +1,6 @@
 //! Describes an HSA agent by asking the runtime that the process has loaded. We link to none.
 
-use super::agents;
+use super::agents::{self, Agent};
 use super::status::{Outcome, Status};
 use super::types::Handle;
 use crate::error::error;
@@ -11,8 +11,10 @@ use core::ptr;
 // From hsa.h and hsa_ext_amd.h.
 const NAME: u32 = 0;
 const COMPUTE_UNIT_COUNT: u32 = 0xA002;
+const BDFID: u32 = 0xA006;
 const NUM_SHADER_ENGINES: u32 = 0xA00C;
 const NUM_SHADER_ARRAYS_PER_SE: u32 = 0xA00D;
+const DOMAIN: u32 = 0xA00F;
 const NUM_XCC: u32 = 0xA111;
 
 // Linux's values, in glibc and musl alike.
@@ -47,7 +49,8 @@ fn get_info() -> Option<GetInfo> {
     }
 }
 
-pub fn gpu(agent: Handle) -> Outcome<Gpu> {
+/// HSA has no CU bitmap to give, so that comes from the agent registered at the same PCI address.
+pub fn agent(agent: Handle) -> Outcome<Agent> {
     let get_info = get_info().ok_or_else(|| {
         Status::NOT_INITIALIZED.because(error!(
             Unsupported,
@@ -83,5 +86,7 @@ pub fn gpu(agent: Handle) -> Outcome<Gpu> {
         number(COMPUTE_UNIT_COUNT)?,
         number(NUM_SHADER_ARRAYS_PER_SE)?,
     );
-    agents::described(Gpu::with_topology(&name, topology))
+    let gpu = agents::described(Gpu::with_topology(&name, topology))?;
+    let card = number(DOMAIN).ok().zip(number(BDFID).ok());
+    Ok(card.and_then(|card| agents::with_bitmap(&gpu, card.into())).cloned().unwrap_or_else(|| gpu.into()))
 }

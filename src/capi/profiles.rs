@@ -3,7 +3,7 @@
 use super::agents;
 use super::counters::Counters;
 use super::handles::{self, Object};
-use super::status::{Outcome, Status, c_string, guard};
+use super::status::{Outcome, Status, c_string, guard, lines};
 use super::types::*;
 use crate::error::error;
 use crate::{Gpu, Profile};
@@ -38,7 +38,8 @@ unsafe extern "C" fn pm4_profile_create(
     count: u32,
 ) -> Status {
     guard(CREATOR, || {
-        let (handle, gpu) = (out(handle, "profile")?, agents::gpu(agent)?);
+        let (handle, registered) = (out(handle, "profile")?, agents::get(agent)?);
+        let gpu = &registered.gpu;
         // SAFETY: the module's contract.
         let names = unsafe {
             list(names, count, "names")?
@@ -47,6 +48,7 @@ unsafe extern "C" fn pm4_profile_create(
                 .collect::<Outcome<Vec<_>>>()?
         };
         let profile = Profile::new(gpu, names)?;
+        registered.check_bitmap(profile.passes().iter().flat_map(|pass| pass.events()).copied())?;
         let planned = Planned {
             agent,
             gpu,
@@ -56,7 +58,7 @@ unsafe extern "C" fn pm4_profile_create(
                 .map(|pass| pass.events().iter().map(|&event| event.into()).collect())
                 .collect(),
             names: profile.outputs().iter().map(|output| c_string(output.name().into())).collect(),
-            notes: c_string(profile.notes().iter().flat_map(|note| [note, "\n"]).collect()),
+            notes: lines(profile.notes().iter().chain(&registered.note())),
             profile,
         };
         // SAFETY: not null, so valid.

@@ -87,6 +87,15 @@ fn remember(status: Status, message: String) -> Status {
     status
 }
 
+/// Leaves a successful call's notes as this thread's message, which is empty if there are none.
+pub fn leave(notes: CString) {
+    let _ = LAST_ERROR.try_with(|last| last.replace(notes));
+}
+
+pub fn lines<'a>(notes: impl Iterator<Item = &'a String>) -> CString {
+    c_string(notes.flat_map(|note| [note, "\n"]).collect())
+}
+
 pub fn c_string(text: String) -> CString {
     CString::new(text.replace('\0', "")).unwrap_or_default()
 }

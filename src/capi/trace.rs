@@ -3,14 +3,14 @@
 use super::handles::{self, Object};
 use super::hsa;
 use super::memory::*;
-use super::status::{Outcome, Status, guard};
+use super::status::{Outcome, Status, guard, leave, lines};
 use super::types::*;
 use crate::error::error;
 use crate::sqtt::{BoundTrace, Chunk, Marker, Trace, TraceOptions};
-use crate::{CmdBuffer, ErrorKind, GpuAddr};
+use crate::{CmdBuffer, ErrorKind, Generation, Gpu, GpuAddr};
 use core::ffi::{c_int, c_void};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{vec, vec::Vec};
+use std::{format, string::String, vec, vec::Vec};
 
 const CREATOR: &str = "aqlprofile_att_create_packets";
 /// What aqlprofile allocates for the control buffer beyond its records.
@@ -96,6 +96,20 @@ fn options(parameters: &[TraceParameter]) -> Outcome<TraceOptions> {
     Ok(if timestamps { options } else { options.without_timestamps() })
 }
 
+/// A note on a traced SE whose target the bitmap shows to be fused off. From gfx10 on the trace has
+/// moved to another WGP, if the SE has any.
+fn fused_off(gpu: &Gpu, trace: &Trace, parameters: &[TraceParameter]) -> Option<String> {
+    let cu = parameters.iter().rfind(|parameter| parameter.name == 0).map_or(0, |parameter| parameter.value);
+    let (wgps, rdna) = (gpu.wgps, gpu.generation() >= Generation::Gfx10);
+    let works =
+        |se| if rdna { wgps.live(se, 0) | wgps.live(se, 1) != 0 } else { wgps.live(se, 0) >> cu & 1 == 1 };
+    // The bitmap describes XCC 0.
+    let se = (0..gpu.ses_per_xcc()).find(|&se| wgps.known && trace.se_mask() >> se & 1 == 1 && !works(se))?;
+    Some(format!(
+        "the target in SE {se} of {gpu} is fused off, so its trace has no instructions; give another CU or SE"
+    ))
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn aqlprofile_att_create_packets(
     handle: *mut Handle,
@@ -112,8 +126,9 @@ unsafe extern "C" fn aqlprofile_att_create_packets(
         // SAFETY: the module's contract.
         let parameters = unsafe { list(profile.parameters, profile.count, "parameters") }?;
         let swapping = parameters.iter().any(|parameter| parameter.name == 13 && parameter.value != 1);
+        let agent = hsa::agent(profile.agent)?;
         // aqlprofile calls a ninth counter and a wrong buffer count invalid, and all else an error.
-        let trace = Trace::new(&hsa::gpu(profile.agent)?, &options(parameters)?).map_err(|error| {
+        let trace = Trace::new(&agent.gpu, &options(parameters)?).map_err(|error| {
             (if swapping || error.kind() == ErrorKind::DoesNotFit {
                 Status::INVALID_ARGUMENT
             } else {
@@ -135,6 +150,9 @@ unsafe extern "C" fn aqlprofile_att_create_packets(
             let first = (packet.stream_addr().get() - commands.addr().get()) as usize / 4;
             copier.upload(&staged[first..][..packet.stream_len()], &commands, packet.stream_addr())
         })?;
+        leave(lines(
+            trace.notes().iter().chain(&agent.note()).chain(&fused_off(&agent.gpu, &trace, parameters)),
+        ));
         let tracing = Tracing {
             trace,
             bound: Mutex::new((bound.clone(), 0)),
@@ -235,7 +253,7 @@ unsafe extern "C" fn aqlprofile_att_codeobj_marker(
         } else {
             Marker::unload(object.id)
         };
-        let (gpu, mut buf) = (hsa::gpu(object.agent)?, CmdBuffer::new());
+        let (gpu, mut buf) = (hsa::agent(object.agent)?.gpu, CmdBuffer::new());
         (if object.flags & 2 == 0 { marker } else { marker.before_start() }).append(&gpu, &mut buf)?;
         let commands = allocator.allocate(buf.byte_len() as u64, MARKER)?;
         let launch = gpu.builder().aql_packet(commands.addr(), buf.byte_len())?;
@@ -299,8 +317,14 @@ unsafe extern "C" fn aqlprofile_att_update_buffer_status(
         let (bound, swaps) = &mut *tracing.bound();
         let swap = bound.poll(tracing.control())?;
         let chunk = swap.map(|swap| swap.chunk());
+        // AMD's struct first ended before `read_offset`. Its callers zero `_size` and its library sets it,
+        // so only a caller that states the longer size is known to have the room.
+        // SAFETY: not null, and either struct starts with its size.
+        let whole = unsafe { to.cast::<u64>().read() } == size_of::<BufferStatus>() as u64;
+        let size =
+            if whole { size_of::<BufferStatus>() } else { core::mem::offset_of!(BufferStatus, read_offset) };
         let status = BufferStatus {
-            size: size_of::<BufferStatus>() as u64,
+            size: size as u64,
             data: chunk.map_or(core::ptr::null_mut(), |chunk| tracing.pointer(&chunk)),
             read_size: chunk.map_or(0, |chunk| chunk.bytes()),
             swaps: *swaps,
@@ -310,8 +334,8 @@ unsafe extern "C" fn aqlprofile_att_update_buffer_status(
             read_offset: swap.map_or(0, |swap| swap.read_offset()),
         };
         *swaps += u64::from(swap.is_some());
-        // SAFETY: not null, so valid.
-        unsafe { to.write(status) };
+        // SAFETY: the caller's struct has at least this size.
+        unsafe { to.cast::<u8>().copy_from_nonoverlapping((&raw const status).cast(), size) };
         Ok(())
     })
 }

@@ -56,6 +56,23 @@ static void create_many(aqlprofile_agent_handle_t agent, int rounds) {
     }
 }
 
+static void create_others(aqlprofile_agent_handle_t agent, int rounds) {
+    for (int i = 0; i < rounds; i++) {
+        trace_round();
+        pm4_profile_t profile;
+        OK(pm4_profile_create(&profile, agent, (const char*[]){"SQ_WAVES"}, 1));
+        pm4_profile_delete(profile);
+        CHECK(pm4_profile_create(&profile, agent, (const char*[]){"SQ_WAVES+"}, 1) == INVALID);
+        /* Every other bitmap does not fit. */
+        aqlprofile_agent_info_v2_t info = {"gfx1100", 1, 1, 8, 2, 0, 0x300, {{0xF, i % 2 ? 0xF : 0}}};
+        aqlprofile_agent_handle_t again;
+        OK(aqlprofile_register_agent_info(&again, &info, AQLPROFILE_AGENT_VERSION_V2));
+        OK(pm4_register_gpu(&again, "mi300x"));
+        info.se_num = 0;
+        CHECK(aqlprofile_register_agent_info(&again, &info, AQLPROFILE_AGENT_VERSION_V2) == INVALID);
+    }
+}
+
 static size_t bytes_in_use(void) {
     struct mallinfo2 info = mallinfo2();
     return info.uordblks + info.hblkhd;
@@ -63,11 +80,14 @@ static size_t bytes_in_use(void) {
 
 void no_growth(void) {
     aqlprofile_agent_handle_t agent = agent_of("gfx90a", 1, 8, 104, 1);
+    load_runtime(true);
     create_many(agent, 200);
+    create_others(agent, 10);
     /* valgrind is slow, has a heap of its own, and looks for leaks itself. */
     if (getenv("PM4_VALGRIND")) return;
     size_t before = bytes_in_use();
     create_many(agent, 100000);
-    /* The slack is for malloc's caches, and is less than a byte a round. */
+    create_others(agent, 5000);
+    /* The slack is for malloc's caches. Its smallest block, 32 bytes, lost in each round would exceed it. */
     CHECK(before > 0 && bytes_in_use() < before + 65536);
 }

@@ -74,15 +74,17 @@ hsa_status_t create_pass(aqlprofile_handle_t* handle, aqlprofile_agent_handle_t 
 samples_t measure(aqlprofile_agent_handle_t agent, aqlprofile_pmc_event_t event, uint64_t times);
 
 /* The agents of runtime.c. */
-enum { HSA_CPU = 1, HSA_MI300X, HSA_RX9070XT, HSA_RX7900XTX, HSA_UNKNOWN_GPU };
+enum { HSA_CPU = 1, HSA_MI300X, HSA_RX9070XT, HSA_RX7900XTX, HSA_UNKNOWN_GPU, HSA_HARVESTED };
 void load_runtime(bool global);
+/* Creates and deletes a trace and a marker, and has one of each refused. */
+void trace_round(void);
 
 #define CASES(X)                                                                                  \
     X(bad_agents) X(agent_versions) X(block_queries) X(coordinates) X(several_gpus)               \
     X(pass_buffers) X(bad_passes) X(bad_events) X(bad_pass_memory) X(bad_pass_handles)            \
     X(metrics) X(bad_profiles) X(no_runtime) X(trace_read_back) X(markers) X(double_buffering)    \
     X(bad_traces) X(bad_trace_memory) X(wrong_kinds) X(threads) X(no_growth)              \
-    X(repeated_events) X(trace_parameters)
+    X(repeated_events) X(trace_parameters) X(misfit_bitmaps) X(harvested_traces) X(short_status)
 #define DECLARE(name) void name(void);
 CASES(DECLARE)
 

@@ -307,3 +307,92 @@ void wrong_kinds(void) {
     REFUSED(aqlprofile_att_iterate_data(trace.handle, note_chunk, NULL), INVALID, "handle");
     CHECK(trace.heap.live == 0 && heap.live == 0);
 }
+
+typedef struct {
+    uint64_t allocations, hash;
+} hasher_t;
+
+/* The same addresses in every trace, so that equal settings give equal streams. */
+static hsa_status_t made_up(void** memory, uint64_t bytes, aqlprofile_buffer_desc_flags_t flags, void* user) {
+    (void)bytes, (void)flags;
+    *memory = (void*)(++((hasher_t*)user)->allocations << 32);
+    return HSA_STATUS_SUCCESS;
+}
+
+static hsa_status_t hash_copy(void* to, const void* from, size_t bytes, void* user) {
+    hasher_t* hasher = user;
+    (void)to;
+    for (size_t i = 0; i < bytes; i++) hasher->hash = 31 * hasher->hash + ((const unsigned char*)from)[i];
+    return HSA_STATUS_SUCCESS;
+}
+
+/* Creates a trace of one target in SE 0, and gives a hash of its streams. */
+static uint64_t aimed(uint64_t agent, uint32_t target) {
+    trace_t t = {0};
+    hasher_t hasher = {0};
+    aqlprofile_att_parameter_t parameters[] = {PARAMETER(SE_MASK, 1), PARAMETER(0, target)};
+    aqlprofile_att_profile_t profile = {{agent}, parameters, COUNT(parameters)};
+    forget();
+    OK(aqlprofile_att_create_packets(&t.handle, &t.packets, profile, made_up, NULL, hash_copy, &hasher));
+    aqlprofile_att_delete_packets(t.handle);
+    return hasher.hash;
+}
+
+static void add_card(aqlprofile_agent_info_v2_t info) {
+    aqlprofile_agent_handle_t agent;
+    OK(aqlprofile_register_agent_info(&agent, &info, AQLPROFILE_AGENT_VERSION_V2));
+}
+
+void harvested_traces(void) {
+    load_runtime(true);
+    uint64_t first = aimed(HSA_HARVESTED, 0), second = aimed(HSA_HARVESTED, 1);
+    CHECK(first != second && strstr(pm4_last_error(), "no CU bitmap covers SE 0"));
+    /* WGP 0 of each SE is fused off: on another card, and then on this one. */
+    aqlprofile_agent_info_v2_t info = {"gfx1100", 1, 2, 14, 2, 1, 0x400, {{0xC, 0xF}, {0xC, 0x3F}}};
+    add_card(info);
+    CHECK(aimed(HSA_HARVESTED, 0) == first);
+    add_card((aqlprofile_agent_info_v2_t){"gfx1100", 1, 2, 14, 2, 1, 0x300, {{0xC}}});
+    CHECK(aimed(HSA_HARVESTED, 0) == first && strstr(pm4_last_error(), "not using the CU bitmap"));
+    info.location_id = 0x300;
+    add_card(info);
+    CHECK(aimed(HSA_HARVESTED, 0) == second && !strstr(pm4_last_error(), "bitmap"));
+    info.cu_bitmap[0][0] = 0x30;
+    add_card(info);
+    CHECK(aimed(HSA_HARVESTED, 0) == first && strstr(pm4_last_error(), "no CU bitmap covers SE 0"));
+
+    add_card((aqlprofile_agent_info_v2_t){
+        "gfx942", 8, 32, 304, 1, 1, 0x300, {{0x3FE}, {0x3FF}, {0x1FF}, {0x3FF}}});
+    aimed(HSA_MI300X, 0);
+    CHECK(strstr(pm4_last_error(), "SE 0") && strstr(pm4_last_error(), "is fused off"));
+    aimed(HSA_MI300X, 1);
+    CHECK(strcmp(pm4_last_error(), "") == 0);
+}
+
+/* AMD's earlier struct has 40 bytes, and rocprofiler-sdk passes it zeroed (aql_packet.cpp). */
+void short_status(void) {
+    load_runtime(true);
+    trace_t trace = {0};
+    OK(create_trace(&trace, HSA_MI300X, 1, 2));
+    cleared_control(&trace)[QUERIED_STATUS] = 1u << 31;
+    const uint64_t sizes[] = {0, 40, UINT64_MAX, 48};
+    for (uint32_t i = 0; i < COUNT(sizes); i++) {
+        aqlprofile_att_buffer_status_t status = {._size = sizes[i], .error = true, .read_offset = 77};
+        OK(aqlprofile_att_update_buffer_status(&status, trace.handle, 0, 0));
+        CHECK(status.needs_swap && status.num_swaps == i && !status.error);
+        CHECK(sizes[i] == 48 ? status._size == 48 && status.read_offset == 0
+                             : status._size == 40 && status.read_offset == 77);
+    }
+    aqlprofile_att_delete_packets(trace.handle);
+}
+
+void trace_round(void) {
+    trace_t trace = {0}, faulty = {.heap.fail_at = 2};
+    heap_t heap = {0}, fails = {.fail_at = 1};
+    aqlprofile_handle_t marker;
+    OK(create_trace(&trace, HSA_MI300X, 1, 1));
+    OK(create_marker(&marker, HSA_MI300X, &heap));
+    aqlprofile_att_delete_packets(trace.handle), aqlprofile_att_delete_packets(marker);
+    CHECK(create_trace(&faulty, HSA_MI300X, 1, 2) == CALLERS);
+    CHECK(create_marker(&marker, HSA_MI300X, &fails) == CALLERS);
+    CHECK(trace.heap.live == 0 && faulty.heap.live == 0 && heap.live == 0);
+}

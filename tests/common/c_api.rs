@@ -1,4 +1,4 @@
-//! aqlprofile's version 2 counter API, declared from its header and not from our source.
+//! aqlprofile's version 2 API, declared from its header and not from our source.
 
 #![allow(dead_code, reason = "each user needs a part")]
 
@@ -33,6 +33,25 @@ pub struct Profile {
 #[repr(C, align(8))]
 pub struct Packets(pub [[u32; 16]; 3]);
 
+#[repr(C)]
+pub struct TraceProfile {
+    pub agent: u64,
+    /// Names and values.
+    pub parameters: *const [u32; 2],
+    pub count: u32,
+}
+
+#[repr(C)]
+pub struct CodeObject {
+    pub id: u64,
+    pub addr: u64,
+    pub bytes: u64,
+    pub agent: u64,
+    /// `isUnload` and `fromStart`, from bit 0.
+    pub flags: u32,
+}
+
+pub type OnTrace = unsafe extern "C" fn(u32, *mut c_void, u64, *mut c_void) -> u32;
 pub type Allocate = unsafe extern "C" fn(*mut *mut c_void, u64, u32, *mut c_void) -> u32;
 pub type Free = unsafe extern "C" fn(*mut c_void, *mut c_void);
 pub type CopyBytes = unsafe extern "C" fn(*mut c_void, *const c_void, usize, *mut c_void) -> u32;
@@ -54,6 +73,28 @@ unsafe extern "C" {
     ) -> u32;
     pub fn aqlprofile_pmc_iterate_data(handle: u64, callback: OnSample, user: *mut c_void) -> u32;
     pub fn aqlprofile_pmc_delete_packets(handle: u64);
+    /// It fills in the start and stop packets.
+    pub fn aqlprofile_att_create_packets(
+        handle: *mut u64,
+        packets: *mut Packets,
+        profile: TraceProfile,
+        allocate: Allocate,
+        free: Free,
+        copy: CopyBytes,
+        user: *mut c_void,
+    ) -> u32;
+    pub fn aqlprofile_att_iterate_data(handle: u64, callback: OnTrace, user: *mut c_void) -> u32;
+    /// It fills in the first packet.
+    pub fn aqlprofile_att_codeobj_marker(
+        packet: *mut Packets,
+        handle: *mut u64,
+        object: CodeObject,
+        allocate: Allocate,
+        free: Free,
+        user: *mut c_void,
+    ) -> u32;
+    pub fn pm4_last_error() -> *const c_char;
+    pub fn aqlprofile_att_delete_packets(handle: u64);
     pub fn aqlprofile_iterate_event_coord(
         agent: u64,
         event: Event,

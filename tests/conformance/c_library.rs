@@ -1,7 +1,7 @@
 //! Every case of pmc.jsonl through the C API, with the expectations of the Rust tests.
 
 #[path = "../common/c_api.rs"]
-mod c_api;
+pub mod c_api;
 
 use crate::expected;
 use crate::vectors::*;
@@ -14,29 +14,34 @@ const INVALID_INDEX: u32 = 0x100E;
 
 /// Hands out the given addresses, and records every call.
 #[derive(Default)]
-struct Caller {
-    addresses: Vec<u64>,
+pub struct Caller {
+    pub addresses: Vec<u64>,
     /// Size and flags.
-    allocations: Vec<(u64, u32)>,
-    copies: Vec<(u64, Vec<u32>)>,
-    freed: usize,
+    pub allocations: Vec<(u64, u32)>,
+    pub copies: Vec<(u64, Vec<u32>)>,
+    pub freed: usize,
     samples: Vec<(Event, u64, u64)>,
     coordinates: Vec<(String, u64, u64)>,
 }
 
 // SAFETY, for the five callbacks: `user` is the `Caller` that each call below passes.
-unsafe extern "C" fn allocate(pointer: *mut *mut c_void, bytes: u64, flags: u32, user: *mut c_void) -> u32 {
+pub unsafe extern "C" fn allocate(
+    pointer: *mut *mut c_void,
+    bytes: u64,
+    flags: u32,
+    user: *mut c_void,
+) -> u32 {
     let caller = unsafe { &mut *user.cast::<Caller>() };
     unsafe { pointer.write(caller.addresses[caller.allocations.len()] as *mut c_void) };
     caller.allocations.push((bytes, flags));
     0
 }
 
-unsafe extern "C" fn free(_: *mut c_void, user: *mut c_void) {
+pub unsafe extern "C" fn free(_: *mut c_void, user: *mut c_void) {
     unsafe { (*user.cast::<Caller>()).freed += 1 };
 }
 
-unsafe extern "C" fn copy(to: *mut c_void, from: *const c_void, bytes: usize, user: *mut c_void) -> u32 {
+pub unsafe extern "C" fn copy(to: *mut c_void, from: *const c_void, bytes: usize, user: *mut c_void) -> u32 {
     unsafe {
         (*user.cast::<Caller>())
             .copies
@@ -68,6 +73,12 @@ unsafe extern "C" fn on_coordinate(
     0
 }
 
+impl Caller {
+    pub fn giving(addresses: &[u64]) -> Self {
+        Self { addresses: addresses.into(), ..Self::default() }
+    }
+}
+
 fn register(device: &Device<'_>) -> u64 {
     let gfxip = CString::new(string(&device.row["gfxip"])).unwrap();
     let topology = ["xcc_num", "se_num", "cu_num", "shader_arrays_per_se"].map(|key| dword(&device.row[key]));
@@ -86,7 +97,7 @@ fn create(
     addresses: [u64; 2],
     with: impl FnOnce(u64, *mut c_void),
 ) -> (u32, Packets, Caller) {
-    let mut caller = Caller { addresses: addresses.into(), ..Caller::default() };
+    let mut caller = Caller::giving(&addresses);
     let (mut handle, mut packets, user) = (0, Packets::default(), (&raw mut caller).cast());
     let profile = Profile { agent, events: events.as_ptr(), count: events.len() as u32 };
     let status = unsafe {

@@ -7,6 +7,8 @@
 
 #[cfg(feature = "capi")]
 mod c_library;
+#[cfg(all(feature = "capi", target_os = "linux"))]
+mod c_traces;
 mod checker;
 mod compact;
 mod expected;
