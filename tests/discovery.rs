@@ -24,8 +24,8 @@ fn a_node_gives_its_specifications() {
     tree.write(&format!("{PCI}/power_dpm_force_performance_level"), "auto\n");
     let device = only(&tree);
     assert_eq!(device.to_string(), "GPU 0 (gfx942 at 0000:0c:00.0)");
-    assert_eq!((device.kfd_id(), device.render_minor()), (4001, Some(128)));
-    assert_eq!((device.xccs(), device.cus()), (8, 304));
+    assert_eq!((device.kfd_id(), device.property("drm_render_minor")), (4001, Some(128)));
+    assert_eq!((device.topology().xccs(), device.topology().cus()), (8, 304));
     assert_eq!((device.wave_size(), device.lds_bytes()), (Some(64), Some(65536)));
     assert_eq!((device.max_clock_mhz(), device.current_clock_mhz()), (Some(2100), Some(1410)));
     assert_eq!(device.power_level().as_deref(), Some("auto"));
@@ -34,23 +34,29 @@ fn a_node_gives_its_specifications() {
 }
 
 #[test]
-fn peak_rates_are_those_of_amds_data_sheets() {
-    // In tera-operations a second, as AMD advertises MI100, MI210, MI300X, MI355X, RX 7900 XTX and RX 9070 XT.
+fn peak_rates_are_those_that_amd_publishes() {
+    // In tera-operations a second.
     for (version, size, mhz, data, advertised) in [
-        (90_008, [1, 8, 120, 1], 1502, DataType::Bf16, 92.3),
-        (90_010, [1, 8, 104, 1], 1700, DataType::F64, 45.3),
-        (90_402, [8, 32, 304, 1], 2100, DataType::F16, 1307.4),
+        // The tables in ROCm's docs/conceptual/gpu-arch: mi100.md, mi250.md (halved for one die) and mi300.md.
+        (90_008, [1, 8, 120, 1], 1500, DataType::Bf16, 92.3),
+        (90_008, [1, 8, 120, 1], 1500, DataType::Fp16, 184.6),
+        (90_010, [1, 8, 104, 1], 1700, DataType::Fp64, 90.5 / 2.0),
+        (90_010, [1, 8, 104, 1], 1700, DataType::Int8, 362.1 / 2.0),
+        (90_402, [8, 32, 304, 1], 2100, DataType::Fp16, 1307.4),
         (90_402, [8, 32, 304, 1], 2100, DataType::Xf32, 653.7),
-        (90_500, [8, 32, 256, 1], 2400, DataType::F4, 10_066.3),
-        (110_000, [1, 6, 96, 2], 2500, DataType::F16, 123.0),
-        (120_001, [1, 4, 64, 2], 2970, DataType::I8, 389.0),
+        (90_402, [8, 32, 304, 1], 2100, DataType::Fp8, 2614.9),
+        // Operations per clock: per CU in rocprofiler-compute's analysis_configs/gfx950, and per WGP in
+        // AMD's matrix instruction calculator.
+        (90_500, [8, 32, 256, 1], 1000, DataType::Fp8, 8.192 * 256.0),
+        (110_000, [1, 6, 96, 2], 1000, DataType::Fp16, 1.024 * 48.0),
+        (120_001, [1, 4, 64, 2], 1000, DataType::Int8, 4.096 * 32.0),
     ] {
         let tree = Tree::new("peaks", &[node(version, size).replace("2100", &mhz.to_string())]);
-        let rate = only(&tree).peak_rate(data).unwrap() / 1000.0;
+        let rate = only(&tree).peak_gops(data).unwrap() / 1000.0;
         assert!((rate / advertised - 1.0).abs() < 0.002, "{version} {}: {rate}", data.name());
     }
     let tree = Tree::new("peaks", &[rx7900xtx(), node(120_500, [8, 16, 256, 2])]);
-    assert!(devices(&tree).iter().all(|device| device.peak_rate(DataType::F64).is_none()));
+    assert!(devices(&tree).iter().all(|device| device.peak_gops(DataType::Fp64).is_none()));
 }
 
 #[test]

@@ -1,8 +1,7 @@
 //! Tells a true zero from counters that do not work.
 
-use super::Device;
 use super::runner::{Runner, unwritten};
-use crate::{Gpu, Profile, Result};
+use crate::{Profile, Result};
 use core::{fmt, time::Duration};
 
 /// What came of counting GRBM_COUNT, which ticks with the GPU's clock whatever runs.
@@ -15,26 +14,25 @@ pub enum Canary {
     NeverWritten,
     /// The GPU wrote zeros.
     NotCounting,
-    /// The counters work. This is the sum of the ticks over all XCCs.
-    Counting(u64),
-}
-
-/// Counts GRBM_COUNT once on a [`Runner`] of its own, and fails as that does. Each stream gets `timeout`.
-pub fn canary(device: &Device, timeout: Duration) -> Result<Canary> {
-    Runner::new(device, timeout)?.canary(&device.gpu()?)
+    /// The counters work.
+    #[non_exhaustive]
+    Counting {
+        /// The sum over all XCCs.
+        ticks: u64,
+    },
 }
 
 impl Runner {
-    /// As [`canary`], on this runner. `gpu` describes its device.
-    pub fn canary(&mut self, gpu: &Gpu) -> Result<Canary> {
-        let profile = Profile::new(gpu, ["GRBM_COUNT"])?;
+    /// Counts GRBM_COUNT once, to tell a true zero from counters that do not work.
+    pub fn canary(&mut self) -> Result<Canary> {
+        let profile = Profile::new(&self.gpu, ["GRBM_COUNT"])?;
         let (pass, mut ticks) = (&profile.passes()[0], [0]);
         let (results, ()) = self.measure(pass, || std::thread::sleep(Duration::from_millis(1)))?;
         pass.totals(&results, &mut ticks)?;
         Ok(match ticks {
             _ if unwritten(pass, &results) > 0 => Canary::NeverWritten,
             [0] => Canary::NotCounting,
-            [ticks] => Canary::Counting(ticks),
+            [ticks] => Canary::Counting { ticks },
         })
     }
 }
@@ -44,13 +42,13 @@ impl fmt::Display for Canary {
         match self {
             Self::NeverWritten => f.write_str(
                 "GRBM_COUNT was never written, though the GPU finished the read stream; its firmware may skip \
-                 these packets, as under virtualisation",
+                 these packets, as under virtualisation, so try on the host or with newer firmware",
             ),
             Self::NotCounting => f.write_str(
                 "the GPU is not counting: even GRBM_COUNT, which ticks with its clock, reads zero; from gfx11, \
                  counters need the power level profile_standard",
             ),
-            Self::Counting(ticks) => write!(
+            Self::Counting { ticks } => write!(
                 f,
                 "the GPU is counting (GRBM_COUNT rose by {ticks}), so a zero is a true zero, given the profiler \
                  lock and, from gfx11, the power level profile_standard"

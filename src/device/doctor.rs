@@ -3,8 +3,8 @@
 use super::gpu_node::POWER_LEVEL;
 use super::machine::{NODES, read};
 use super::{Device, Machine};
-use crate::Generation;
 use crate::error::Result;
+use crate::{Generation, Gpu};
 use alloc::{format, string::String, vec, vec::Vec};
 use rustix::fs::{Access, AtFlags, CWD, accessat, stat};
 use rustix::io::Errno;
@@ -21,7 +21,7 @@ const IN_A_CONTAINER: &str = "a container needs --device /dev/kfd --device /dev/
 #[non_exhaustive]
 pub enum Verdict {
     /// Nothing is wrong.
-    Passed,
+    Ok,
     /// Counting will fail, hang or give wrong numbers.
     Finding,
     /// It could not be checked.
@@ -38,17 +38,17 @@ pub struct Check {
 }
 
 impl Check {
-    pub(super) fn passed(name: &'static str, message: impl Into<String>) -> Self {
-        Self { name, verdict: Verdict::Passed, message: message.into(), remedies: Vec::new() }
+    pub(super) fn ok(name: &'static str, message: impl Into<String>) -> Self {
+        Self { name, verdict: Verdict::Ok, message: message.into(), remedies: Vec::new() }
     }
 
     pub(super) fn skipped(name: &'static str, message: impl Into<String>) -> Self {
-        Self { verdict: Verdict::Skipped, ..Self::passed(name, message) }
+        Self { verdict: Verdict::Skipped, ..Self::ok(name, message) }
     }
 
     pub(super) fn finding(name: &'static str, message: impl Into<String>, remedies: &[&str]) -> Self {
         let remedies = remedies.iter().map(|&remedy| remedy.into()).collect();
-        Self { verdict: Verdict::Finding, remedies, ..Self::passed(name, message) }
+        Self { verdict: Verdict::Finding, remedies, ..Self::ok(name, message) }
     }
 
     /// What to match on: `gpus`, `kfd`, `perfmon`, `target`, `render-node`, `power-level`, `firmware`,
@@ -78,7 +78,7 @@ impl Machine {
     pub fn preflight(&self) -> Result<Vec<Check>> {
         let (devices, left_out) = self.scan()?;
         if !devices.is_empty() {
-            let gpus = Check::passed("gpus", format!("KFD lists {}", devices.len()));
+            let gpus = Check::ok("gpus", format!("KFD lists {}", devices.len()));
             return Ok(vec![gpus, access(self, "kfd", "/dev/kfd"), perfmon(self)]);
         }
         let (cause, remedy) = if !self.path(NODES).exists() {
@@ -97,7 +97,7 @@ impl Device {
     pub fn preflight(&self) -> Vec<Check> {
         let gpu = self.gpu();
         let target = match &gpu {
-            Ok(gpu) => Check::passed("target", format!("{gpu}")),
+            Ok(gpu) => Check::ok("target", format!("{gpu}")),
             Err(cause) => Check::finding("target", format!("{cause}"), &["pm4 gpus"]),
         };
         let mut checks = vec![target, self.render_access()];
@@ -105,14 +105,12 @@ impl Device {
         if gpu.generation() >= Generation::Gfx11 {
             checks.push(self.check_power_level());
         }
-        if ["gfx940", "gfx941", "gfx942"].contains(&gpu.target()) {
-            checks.push(self.check_firmware());
-        }
+        checks.extend(self.check_firmware(&gpu));
         if gpu.generation() >= Generation::Gfx11 {
             checks.push(match (gpu.needs_cu_bitmap(), gpu.wgps.known) {
                 (true, _) => self.missing_bitmap(),
-                (false, true) => Check::passed("cu-bitmap", "the driver says which WGPs work"),
-                (false, false) => Check::passed("cu-bitmap", "no WGP is fused off"),
+                (false, true) => Check::ok("cu-bitmap", "the driver says which WGPs work"),
+                (false, false) => Check::ok("cu-bitmap", "no WGP is fused off"),
             });
         }
         checks
@@ -129,7 +127,7 @@ impl Device {
         let (name, file) = ("power-level", self.pci_file(POWER_LEVEL));
         match self.power_level() {
             None => Check::skipped(name, format!("cannot read {file}")),
-            Some(level) if level.starts_with("profile_") => Check::passed(name, level),
+            Some(level) if level.starts_with("profile_") => Check::ok(name, level),
             Some(level) => Check::finding(
                 name,
                 format!(
@@ -140,24 +138,25 @@ impl Device {
         }
     }
 
-    fn check_firmware(&self) -> Check {
-        match self.property("fw_version") {
+    /// `None` for a target of which no firmware is known to hang.
+    pub(super) fn check_firmware(&self, gpu: &Gpu) -> Option<Check> {
+        ["gfx940", "gfx941", "gfx942"].contains(&gpu.target()).then(|| match self.property("fw_version") {
             None => Check::skipped("firmware", "the kernel reports no fw_version"),
             Some(version @ LEAST_MI300_FIRMWARE..) => {
-                Check::passed("firmware", format!("CP firmware {version}"))
+                Check::ok("firmware", format!("CP firmware {version}"))
             }
             Some(version) => Check::finding(
                 "firmware",
                 format!(
                     "CP firmware {version} is below {LEAST_MI300_FIRMWARE}, so counting can hang and reset the GPU; \
-                     update it with the line for your system, then reboot"
+                     update the firmware, then reboot"
                 ),
                 &[
                     "sudo apt-get install --only-upgrade amdgpu-dkms-firmware linux-firmware",
                     "sudo dnf upgrade amdgpu-dkms-firmware 'linux-firmware*' amd-gpu-firmware",
                 ],
             ),
-        }
+        })
     }
 
     fn missing_bitmap(&self) -> Check {
@@ -194,7 +193,7 @@ fn explain_access(name: &'static str, file: &str, outcome: Result<(), Errno>, gr
     let join = |group: &str| format!("sudo usermod --append --groups {group} \"$(id -un)\"");
     let denied = format!("you may not read and write {file}; log in again after joining its group");
     match outcome {
-        Ok(()) => Check::passed(name, format!("you may read and write {file}")),
+        Ok(()) => Check::ok(name, format!("you may read and write {file}")),
         Err(Errno::NOENT) => {
             Check::finding(name, format!("{file} is missing; {IN_A_CONTAINER}"), &[LOAD_DRIVER])
         }
@@ -229,7 +228,7 @@ fn perfmon(machine: &Machine) -> Check {
         return Check::finding("perfmon", message, &["cat /proc/self/uid_map"]);
     }
     if held & MAY_PROFILE != 0 {
-        return Check::passed("perfmon", "this process has CAP_PERFMON or CAP_SYS_ADMIN");
+        return Check::ok("perfmon", "this process has CAP_PERFMON or CAP_SYS_ADMIN");
     }
     // Not setcap: that would let every user of the program, and the libraries they name, have it.
     let mut remedies = vec![

@@ -1,7 +1,7 @@
 //! The one check that runs on the GPU.
 
 use super::doctor::access;
-use super::{Canary, Check, Device, Verdict, canary};
+use super::{Canary, Check, Device, Runner, Verdict};
 use crate::error::Result;
 use alloc::format;
 use core::time::Duration;
@@ -9,15 +9,16 @@ use core::time::Duration;
 const NAME: &str = "counting";
 
 impl Device {
-    /// Runs the [`canary`], unless this is a saved tree or a check shows that it would fail or hang.
+    /// Runs [`Runner::canary`] on a runner of its own, unless this is a saved tree or a check shows that it
+    /// would fail or hang.
     pub fn check_counting(&self, timeout: Duration) -> Check {
-        if !self.machine().is_local() {
+        if !self.machine().has_driver() {
             return Check::skipped(NAME, "a saved tree runs nothing");
         }
         let mut checks = self.preflight().into_iter().chain([access(self.machine(), "kfd", "/dev/kfd")]);
         match checks.find(forbids_running) {
             Some(check) => Check::skipped(NAME, format!("mend the finding for {} first", check.name())),
-            None => explain(canary(self, timeout)),
+            None => explain(Runner::new(self, timeout).and_then(|mut runner| runner.canary())),
         }
     }
 }
@@ -30,7 +31,7 @@ fn forbids_running(check: &Check) -> bool {
 fn explain(outcome: Result<Canary>) -> Check {
     let log = "sudo dmesg | grep -i -e amdgpu -e kfd";
     match outcome {
-        Ok(counting @ Canary::Counting(_)) => Check::passed(NAME, format!("{counting}")),
+        Ok(counting @ Canary::Counting { .. }) => Check::ok(NAME, format!("{counting}")),
         Ok(dead) => Check::finding(NAME, format!("{dead}"), &[log]),
         Err(cause) => {
             Check::finding(NAME, format!("GRBM_COUNT could not be counted: {cause}"), &["rocminfo", log])
@@ -46,7 +47,7 @@ mod tests {
     #[test]
     fn only_a_rising_count_passes() {
         for (outcome, verdict, words) in [
-            (Ok(Canary::Counting(7)), Verdict::Passed, "true zero"),
+            (Ok(Canary::Counting { ticks: 7 }), Verdict::Ok, "true zero"),
             (Ok(Canary::NeverWritten), Verdict::Finding, "never written"),
             (Ok(Canary::NotCounting), Verdict::Finding, "not counting"),
             (Err(error!(Device, "the lock is busy")), Verdict::Finding, "the lock is busy"),

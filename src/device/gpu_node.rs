@@ -140,28 +140,16 @@ impl Device {
         self.machine.path(&self.pci_file(name))
     }
 
-    /// The number in `/dev/dri/renderD128`.
-    pub fn render_minor(&self) -> Option<u32> {
-        self.small("drm_render_minor").filter(|&minor| minor != 0)
-    }
-
     pub(super) fn render_node(&self) -> Option<String> {
-        self.render_minor().map(|minor| format!("/dev/dri/renderD{minor}"))
+        self.small("drm_render_minor")
+            .filter(|&minor| minor != 0)
+            .map(|minor| format!("/dev/dri/renderD{minor}"))
     }
 
-    /// The size, which is known even when the target is not.
+    /// The size, which is known even when the target is not. On RDNA, HIP counts WGPs, which are half as
+    /// many as the CUs.
     pub fn topology(&self) -> Topology {
         self.node.topology
-    }
-
-    /// Compute dies.
-    pub fn xccs(&self) -> u32 {
-        self.topology().xccs()
-    }
-
-    /// Working compute units over all XCCs. On RDNA, HIP counts WGPs, which are half as many.
-    pub fn cus(&self) -> u32 {
-        self.topology().cus()
     }
 
     /// Work-items in a wave.
@@ -193,9 +181,12 @@ impl Device {
 
     /// The peak of the matrix units at the top clock, in 10⁹ operations a second: dense, with a
     /// multiply-add as two. `None` without such an instruction or a public figure.
-    pub fn peak_rate(&self, data: DataType) -> Option<f64> {
+    pub fn peak_gops(&self, data: DataType) -> Option<f64> {
         let per_clock = specs::per_cu_and_clock(self.target()?, data)?;
-        Some(f64::from(per_clock) * f64::from(self.cus()) * f64::from(self.max_clock_mhz()?) / 1000.0)
+        Some(
+            f64::from(per_clock) * f64::from(self.topology().cus()) * f64::from(self.max_clock_mhz()?)
+                / 1000.0,
+        )
     }
 }
 

@@ -4,6 +4,7 @@ use super::drm::{Drm, Kernel};
 use super::{Device, kfd};
 use crate::error::{Result, ensure, error};
 use alloc::{format, string::String, sync::Arc, vec::Vec};
+use rustix::fs::{FileType, Stat, stat};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -26,8 +27,9 @@ impl Machine {
         Self { root: "/".into(), drm: Some(Arc::new(Kernel)) }
     }
 
-    /// A saved tree, in which `sys`, `proc` and `dev` stand for those of a machine. No driver is asked
-    /// anything, so its GPUs have no CU bitmap.
+    /// A saved tree, in which `sys`, `proc` and `dev` stand for those of a machine. Its GPUs have no CU
+    /// bitmap. Nothing runs on them, unless `dev/kfd` is a device file, as in a host's root that is mounted
+    /// in a container: see [`Runner::new`](super::Runner::new).
     pub fn at(sysroot: impl Into<PathBuf>) -> Self {
         Self { root: sysroot.into(), drm: None }
     }
@@ -35,6 +37,12 @@ impl Machine {
     /// Whether this is the running machine and not a saved tree.
     pub fn is_local(&self) -> bool {
         self.drm.is_some()
+    }
+
+    /// Whether work may be submitted. Saving a tree leaves no device file in it.
+    pub(super) fn has_driver(&self) -> bool {
+        let is_device = |found: Stat| FileType::from_raw_mode(found.st_mode) == FileType::CharacterDevice;
+        self.is_local() || stat(self.path("/dev/kfd")).is_ok_and(is_device)
     }
 
     /// The GPUs and GPU partitions, in the kernel's order. Empty without the KFD driver.
@@ -62,7 +70,13 @@ impl Machine {
         let names: Vec<_> = match names {
             Ok(names) => names,
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
-            Err(cause) => return Err(error!(Device, "cannot list {}: {cause}", folder.display())),
+            Err(cause) => {
+                return Err(error!(
+                    Device,
+                    "cannot list {}: {cause}; run as a user who may read it",
+                    folder.display()
+                ));
+            }
         };
         let mut numbers: Vec<u32> = names.iter().filter_map(|name| name.to_str()?.parse().ok()).collect();
         numbers.sort_unstable();

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! for device in pm4::device::Machine::local().devices()? {
-//!     println!("{device}: {} CUs", device.cus());
+//!     println!("{device}: {} CUs", device.topology().cus());
 //! }
 //! # Ok::<(), pm4::Error>(())
 //! ```
@@ -23,7 +23,7 @@ mod smi;
 mod specs;
 mod system;
 
-pub use canary::{Canary, canary};
+pub use canary::Canary;
 pub use doctor::{Check, Verdict};
 pub use fact::Fact;
 pub use gpu_node::Device;

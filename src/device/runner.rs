@@ -1,8 +1,8 @@
 //! Counting on a real GPU.
 
-use super::{Device, hsa::Hsa, lock::Lock};
-use crate::error::{Result, ensure};
-use crate::{AqlPacket, GpuAddr, Pass};
+use super::{Device, Verdict, hsa::Hsa, lock::Lock};
+use crate::error::{Result, ensure, error};
+use crate::{AqlPacket, Gpu, GpuAddr, Pass};
 use alloc::{boxed::Box, vec, vec::Vec};
 use core::fmt;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -49,6 +49,7 @@ pub struct Runner {
     // Dropped in this order.
     lock: Result<Lock, &'static str>,
     backend: Box<dyn Backend>,
+    pub(super) gpu: Gpu,
     timeout: Duration,
     /// The stop packet, while the counters run.
     stop: Option<AqlPacket>,
@@ -58,17 +59,29 @@ impl Runner {
     /// Loads the HSA runtime, takes the lock and makes a queue. Each stream gets `timeout` to finish; the
     /// work that is counted has no limit.
     ///
+    /// Before it submits anything, it refuses firmware that is known to hang, a saved tree, and a GPU from
+    /// a mounted tree that differs from the one that the runtime has under the same id.
+    ///
     /// Fails if another profiler holds the lock, but not if the driver lacks it or the user may not take
-    /// it: see [`unlocked`](Self::unlocked).
+    /// it: see [`why_unlocked`](Self::why_unlocked).
     pub fn new(device: &Device, timeout: Duration) -> Result<Self> {
+        ensure!(
+            device.machine().has_driver(),
+            Device,
+            "{device} is in a saved tree, which runs nothing; count on the machine itself, without --sysroot"
+        );
+        let gpu = device.gpu()?;
+        if let Some(old) = device.check_firmware(&gpu).filter(|check| check.verdict() == Verdict::Finding) {
+            return Err(error!(Device, "{device}: {}; `pm4 doctor` gives the commands", old.message()));
+        }
         let mut hsa = Hsa::open(device)?;
         let lock = Lock::take(&device.machine().path("/dev/kfd"), device.kfd_id())?;
         hsa.create_queue()?;
-        Ok(Self { lock, backend: Box::new(hsa), timeout, stop: None })
+        Ok(Self { lock, backend: Box::new(hsa), gpu, timeout, stop: None })
     }
 
     /// Why the profiler lock is not held, if it is not. Counts of shader work may then be low or zero.
-    pub fn unlocked(&self) -> Option<&str> {
+    pub fn why_unlocked(&self) -> Option<&str> {
         self.lock.as_ref().err().copied()
     }
 
@@ -77,6 +90,12 @@ impl Runner {
     ///
     /// Fails if the GPU left a sample unwritten.
     pub fn count<T>(&mut self, pass: &Pass, work: impl FnOnce() -> T) -> Result<(Vec<u64>, T)> {
+        ensure!(
+            core::ptr::eq(pass.blocks, self.gpu.target.blocks),
+            InvalidArgument,
+            "the pass is for another target than {}, which it might hang; build it for `Device::gpu`",
+            self.gpu.target()
+        );
         let (results, outcome) = self.measure(pass, work)?;
         let (missing, all) = (unwritten(pass, &results), pass.samples().count());
         ensure!(
@@ -132,7 +151,7 @@ impl Drop for Runner {
 
 impl fmt::Debug for Runner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Runner").field("unlocked", &self.unlocked()).finish_non_exhaustive()
+        f.debug_struct("Runner").field("why_unlocked", &self.why_unlocked()).finish_non_exhaustive()
     }
 }
 
@@ -145,7 +164,7 @@ pub(super) fn unwritten(pass: &Pass, results: &[u64]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Event, Gpu};
+    use crate::{ErrorKind, Event};
     use alloc::rc::Rc;
     use core::cell::RefCell;
     use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -171,11 +190,14 @@ mod tests {
     }
 
     #[test]
-    fn the_counters_stop_when_the_work_panics() -> Result<()> {
+    fn a_foreign_pass_is_refused_and_the_counters_stop_when_the_work_panics() -> Result<()> {
         let pass = Pass::new(&Gpu::new("mi210")?, &[Event::new("SQ", 4)?])?;
         let streams = Rc::new(RefCell::new(Vec::new()));
         let backend = Box::new(Recorder(streams.clone()));
-        let mut runner = Runner { lock: Err(""), backend, timeout: Duration::ZERO, stop: None };
+        let gpu = Gpu::new("gfx90a")?;
+        let mut runner = Runner { lock: Err(""), backend, gpu, timeout: Duration::ZERO, stop: None };
+        let foreign = Pass::new(&Gpu::new("mi300x")?, pass.events())?;
+        assert_eq!(runner.count(&foreign, || ()).unwrap_err().kind(), ErrorKind::InvalidArgument);
         assert!(catch_unwind(AssertUnwindSafe(|| runner.count(&pass, || panic!("work")).is_ok())).is_err());
         drop(runner);
         let packets = pass.bind(&mut vec![0; pass.command_bytes() / 4], PLACES[0], PLACES[1])?;

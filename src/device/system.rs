@@ -104,7 +104,7 @@ fn gpu(device: &Device, reports: &mut Vec<GpuReport>) -> Fact {
         numbered.as_ref().and_then(position).or_else(|| position(&address)).map(|at| reports.remove(at));
     let (smi, fabric) = report.map_or((Fact::Unknown, Fact::Unknown), |report| (report.smi, report.fabric));
     let product = device.gpu().ok().and_then(|gpu| gpu.product()).map(|product| product.name());
-    let peak = |&data: &DataType| (data.name(), device.peak_rate(data).map_or(Fact::Unknown, Fact::Real));
+    let peak = |&data: &DataType| (data.name(), device.peak_gops(data).map_or(Fact::Unknown, Fact::Real));
     let size = device.topology();
     Fact::record([
         ("index", Fact::integer(u64::try_from(device.index()).ok())),

@@ -70,7 +70,7 @@ pub struct Pass {
     pub(crate) layout: Layout,
     template: Template,
     runs: Vec<totals::Run>,
-    blocks: &'static [Block],
+    pub(crate) blocks: &'static [Block],
 }
 
 /// The AQL packets that launch a bound pass's streams.

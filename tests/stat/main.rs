@@ -2,14 +2,16 @@
 
 #![cfg(target_os = "linux")]
 
+mod preflight;
 mod rig;
 
 use rig::{Ran, Rig};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::json;
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
-use std::{fs, process::Stdio};
+use std::process::{Command, Stdio};
 
 /// On each unit: 100 SQ_WAVES, and in the first TCC 30 hits, 10 misses, 40 requests, 25 reads and 15 writes.
 const WORK: &str = "printf '%s\\n' 'SQ 4 100' 'TCC 17 30' 'TCC 19 10' 'TCC 3 40' 'TCC 12 25' 'TCC 13 15' > work; echo >> runs";
@@ -103,7 +105,7 @@ fn a_refusal_at_any_step_leaves_nothing_behind() {
         ("hidden", "does not list GPU 0; unset ROCR_VISIBLE_DEVICES", 0),
         ("busy", "another process holds this GPU's profiler lock", 0),
         ("busy out-of-tree", "another process holds", 0),
-        ("queue=1", "cannot create a queue: status 0x1008", 0),
+        ("queue=1", "cannot create a queue: out of resources (status 0x1008)", 0),
         ("signal=1", "cannot create a signal", 0),
         ("allocate=1", "pass 1 of 2: the HSA runtime cannot allocate", 0),
         ("allocate=2", "cannot allocate", 0),
@@ -150,10 +152,14 @@ fn a_signal_ends_the_command_and_releases_everything() {
     for (flags, kill, signal, status, message) in [
         (TWO_PASSES, kill_process_group as Kill, Signal::INT, 130, "so there is no report"),
         (TWO_PASSES, kill_process, Signal::TERM, 143, "so there is no report"),
+        (TWO_PASSES, kill_process, Signal::HUP, 129, "so there is no report"),
+        (TWO_PASSES, kill_process, Signal::QUIT, 131, "so there is no report"),
         ("SQ_WAVES", kill_process, Signal::INT, 130, "SQ_WAVES  3200"),
     ] {
         let rig = mi300x("");
-        let mut command = rig.command(flags, &format!("{WORK}; echo ready; exec sleep 60"));
+        let mut command = rig.command(flags, &format!("{WORK}; ulimit -c 0; echo ready; exec sleep 60"));
+        // The tests themselves may run with the signal ignored.
+        dispose(&mut command, signal, libc::SIG_DFL);
         let mut child =
             command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         assert_eq!(BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap(), "ready");
@@ -163,6 +169,36 @@ fn a_signal_ends_the_command_and_releases_everything() {
         assert!(flags == TWO_PASSES || ran.stderr.contains("ended with status 130"), "{ran:#?}");
         assert_eq!((rig.read("runs").len(), rig.streams(), rig.held()), (1, 3, "".into()));
     }
+}
+
+fn dispose(command: &mut Command, signal: Signal, action: libc::sighandler_t) {
+    // SAFETY: `signal` may be called between fork and exec.
+    unsafe {
+        command.pre_exec(move || {
+            libc::signal(signal.as_raw(), action);
+            Ok(())
+        })
+    };
+}
+
+#[test]
+fn nohup_still_holds() {
+    let rig = mi300x("");
+    let mut command = rig.command(TWO_PASSES, &format!("kill -HUP $PPID $$; {WORK}"));
+    dispose(&mut command, Signal::HUP, libc::SIG_IGN);
+    Ran::from(command.output().unwrap()).says(0, "TCC_WRITE  120");
+}
+
+#[test]
+fn a_report_replaces_the_earlier_one_in_one_step() {
+    let rig = mi300x("");
+    rig.write("old/report", "earlier");
+    fs::hard_link(rig.dir.join("old/report"), rig.dir.join("held")).unwrap();
+    std::os::unix::fs::symlink("old/report", rig.dir.join("link")).unwrap();
+    rig.stat("SQ_WAVES --out link", WORK).says(0, "");
+    assert!(rig.read("old/report").contains("3200") && rig.read("held") == "earlier");
+    assert_eq!(fs::read_dir(rig.dir.join("old")).unwrap().count(), 1);
+    assert!(rig.stat("SQ_WAVES --out /dev/stdout", WORK).says(0, "").stdout.contains("3200"));
 }
 
 #[test]
@@ -179,7 +215,7 @@ fn without_a_gpu_nothing_runs() {
 fn the_library_is_found_without_preloading() {
     let rig = mi300x("");
     let ran = rig.command("GRBM_COUNT", "true").env_remove("LD_PRELOAD").output().unwrap();
-    // The saved /dev/kfd is a plain file, which knows no ioctl.
+    // The tree's /dev/kfd is /dev/null, which knows no ioctl.
     Ran::from(ran).says(0, "has no profiler lock").says(0, "GRBM_COUNT  8000");
     assert_eq!(rig.held(), "");
 }

@@ -1,4 +1,4 @@
-//! A machine with one GPU: a saved tree, and the stand-in on the loader's path.
+//! A machine with one GPU: a tree with a device file for KFD, and the stand-in on the loader's path.
 
 use pm4::Gpu;
 use serde_json::Value;
@@ -33,14 +33,15 @@ impl Rig {
         let name = format!("stat-{}-{}", std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed));
         let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
         let node = dir.join("sys/class/kfd/kfd/topology/nodes/0");
-        for folder in [&node, &dir.join("dev"), &dir.join("lib")] {
+        for folder in [&node, &dir.join("dev/dri"), &dir.join("lib")] {
             fs::create_dir_all(folder).unwrap();
         }
         let size = Gpu::new(product).unwrap().topology();
         let (version, simds) = if product == "mi300x" { (90402, 4) } else { (110000, 2) };
         let properties = format!(
             "cpu_cores_count 0\nsimd_count {}\nsimd_per_cu {simds}\narray_count {}\nsimd_arrays_per_engine {}\n\
-             num_xcc {}\ngfx_target_version {version}\nlocation_id 768\ndomain 0\ndrm_render_minor 128\n",
+             num_xcc {}\ngfx_target_version {version}\nlocation_id 768\ndomain 0\ndrm_render_minor 128\n\
+             device_id 29857\nfw_version 186\n",
             size.cus() * simds,
             size.ses() * size.sas_per_se(),
             size.sas_per_se(),
@@ -48,7 +49,8 @@ impl Rig {
         );
         fs::write(node.join("properties"), properties).unwrap();
         fs::write(node.join("gpu_id"), "4660\n").unwrap();
-        fs::write(dir.join("dev/kfd"), "").unwrap();
+        fs::write(dir.join("dev/dri/renderD128"), "").unwrap();
+        std::os::unix::fs::symlink("/dev/null", dir.join("dev/kfd")).unwrap();
         let rig = Self { dir, product, faults };
         std::os::unix::fs::symlink(&*STAND_IN, rig.library()).unwrap();
         rig
@@ -66,8 +68,12 @@ impl Rig {
     }
 
     pub fn without_command(&self, flags: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_pm4"));
-        command.args(["stat", "--sysroot", "."]).args(flags.split(' ')).arg("--").current_dir(&self.dir);
+        self.pm4(&format!("stat {flags} --"))
+    }
+
+    pub fn pm4(&self, line: &str) -> Command {
+        let (mut command, mut words) = (Command::new(env!("CARGO_BIN_EXE_pm4")), line.split(' '));
+        command.args(words.next()).args(["--sysroot", "."]).args(words).current_dir(&self.dir);
         command.env("LD_LIBRARY_PATH", "lib").env("LD_PRELOAD", "lib/libhsa-runtime64.so.1");
         command
             .env("STAND_IN_DIR", ".")
@@ -78,6 +84,18 @@ impl Rig {
 
     pub fn stat(&self, flags: &str, script: &str) -> Ran {
         self.command(flags, script).output().unwrap().into()
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        let path = self.dir.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    /// Changes what the tree says of the GPU, and not what the stand-in has.
+    pub fn edit_node(&self, from: &str, to: &str) {
+        let name = "sys/class/kfd/kfd/topology/nodes/0/properties";
+        self.write(name, &self.read(name).replace(from, to));
     }
 
     /// Empty if there is no such file.

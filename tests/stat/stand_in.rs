@@ -3,7 +3,7 @@
 //!
 //! | Variable | Holds |
 //! |---|---|
-//! | `STAND_IN_GPU` | The product. Its KFD id is 4660 and its PCI location 0x300 |
+//! | `STAND_IN_GPU` | The product. Its KFD id is 4660, its PCI location 0x300, its device id 29857 and its firmware 186 |
 //! | `STAND_IN_DIR` | A folder. Each resource taken or released is a line in `log`. A workload puts lines of `BLOCK EVENT COUNT` in `work` |
 //! | `STAND_IN_FAULTS` | Words, which `fails` and `fails_now` look for |
 
@@ -12,17 +12,19 @@
 
 use pm4::{Event, Gpu, GpuAddr, Unit, model::Model};
 use std::collections::BTreeMap;
-use std::ffi::{c_int, c_ulong, c_void};
+use std::ffi::{c_char, c_int, c_ulong, c_void};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::{env, fs, io::Write, path::PathBuf};
 
 const INVALID_ARGUMENT: u32 = 0x1001;
 const OUT_OF_RESOURCES: u32 = 0x1008;
 const KFD_ID: u32 = 4660;
-const FAR_CPU: u64 = 1;
-const NEAR_CPU: u64 = 2;
-const OTHER_GPU: u64 = 3;
-const GPU: u64 = 4;
+/// A NUMA node without memory.
+const EMPTY_CPU: u64 = 1;
+const FAR_CPU: u64 = 2;
+const NEAR_CPU: u64 = 3;
+const OTHER_GPU: u64 = 4;
+const GPU: u64 = 5;
 /// A pool's handle is ten times its agent's, plus one of these.
 const GROUP: u64 = 0;
 const KERNARG: u64 = 1;
@@ -31,6 +33,7 @@ const DOORBELL: u64 = 100;
 const SIGNAL: u64 = 101;
 /// Fewer than were asked for, so that the ring wraps.
 const SLOTS: usize = 8;
+const TICKS_PER_SECOND: u64 = 1 << 33;
 const INVALID_PACKET: u32 = 1;
 
 type Visitor = extern "C" fn(u64, *mut c_void) -> u32;
@@ -43,6 +46,7 @@ struct State {
     ring: [[u32; 16]; SLOTS],
     queue: [u64; 5],
     on_fault: Option<(OnFault, usize)>,
+    priority: u32,
     written: u64,
     signal: i64,
     locked: bool,
@@ -58,6 +62,7 @@ fn state() -> MutexGuard<'static, State> {
             ring: [[INVALID_PACKET; 16]; SLOTS],
             queue: [0; 5],
             on_fault: None,
+            priority: 1,
             written: 0,
             signal: 0,
             locked: false,
@@ -91,6 +96,7 @@ impl State {
 
     fn execute(&mut self, packet: [u32; 16]) -> pm4::Result<()> {
         assert_eq!(packet[0] & 0xFF00, 0x1500, "a packet needs the barrier bit and both fences");
+        assert_eq!(self.priority, 2, "the queue needs high priority");
         if packet[0] & 0xFF == 3 {
             // Results reach the host only here.
             for (&at, (_, memory)) in &mut self.memory {
@@ -135,13 +141,47 @@ pub extern "C" fn hsa_shut_down() -> u32 {
 }
 
 #[unsafe(no_mangle)]
+pub unsafe extern "C" fn hsa_status_string(status: u32, out: *mut *const c_char) -> u32 {
+    if status != OUT_OF_RESOURCES {
+        return INVALID_ARGUMENT;
+    }
+    unsafe { out.write(c"out of resources".as_ptr()) };
+    0
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hsa_system_get_info(attribute: u32, out: *mut u64) -> u32 {
+    if attribute != 3 || fails("old-runtime") {
+        return INVALID_ARGUMENT;
+    }
+    unsafe { out.write(TICKS_PER_SECOND) };
+    0
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hsa_amd_queue_set_priority(queue: *const u64, priority: u32) -> u32 {
+    let mut state = state();
+    assert_eq!(queue, state.queue.as_ptr());
+    state.priority = priority;
+    0
+}
+
+#[unsafe(no_mangle)]
 pub extern "C" fn hsa_iterate_agents(visit: Visitor, data: *mut c_void) -> u32 {
-    (FAR_CPU..=if fails("hidden") { OTHER_GPU } else { GPU }).map(|agent| visit(agent, data)).sum()
+    (EMPTY_CPU..=if fails("hidden") { OTHER_GPU } else { GPU }).map(|agent| visit(agent, data)).sum()
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hsa_agent_get_info(agent: u64, attribute: u32, out: *mut u32) -> u32 {
+    let gpu = Gpu::new(&env::var("STAND_IN_GPU").unwrap()).unwrap();
     let value = match attribute {
+        0 => {
+            let name = format!("{:\0<64}", gpu.target());
+            unsafe { out.cast::<u8>().copy_from(name.as_ptr(), 64) };
+            return 0;
+        }
+        0xA000 => 29857,
+        0xA002 => gpu.topology().cus(),
         17 => u32::from(agent >= OTHER_GPU),
         0xA006 => {
             if agent == GPU {
@@ -152,6 +192,7 @@ pub unsafe extern "C" fn hsa_agent_get_info(agent: u64, attribute: u32, out: *mu
         }
         0xA00F => 0,
         _ if fails("old-runtime") => return INVALID_ARGUMENT,
+        0xA108 => 186,
         0xA112 => {
             if agent == GPU {
                 KFD_ID
@@ -176,6 +217,10 @@ pub extern "C" fn hsa_amd_agent_iterate_memory_pools(agent: u64, visit: Visitor,
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hsa_amd_memory_pool_get_info(pool: u64, attribute: u32, out: *mut u32) -> u32 {
+    if attribute == 2 {
+        unsafe { out.cast::<usize>().write(if pool / 10 == EMPTY_CPU { 0 } else { 1 << 32 }) };
+        return 0;
+    }
     let (segments, flags) = ([3, 0, 0], [0, 3, 2]);
     unsafe { out.write([segments, flags][attribute as usize][pool as usize % 10]) };
     0
@@ -300,7 +345,14 @@ pub extern "C" fn hsa_signal_store_screlease(signal: u64, value: i64) {
 
 /// Every other call returns early, as a real one may.
 #[unsafe(no_mangle)]
-pub extern "C" fn hsa_signal_wait_scacquire(signal: u64, condition: u32, value: i64, _: u64, _: u32) -> i64 {
+pub extern "C" fn hsa_signal_wait_scacquire(
+    signal: u64,
+    condition: u32,
+    value: i64,
+    ticks: u64,
+    _: u32,
+) -> i64 {
+    assert_eq!(ticks, if fails("old-runtime") { 0 } else { TICKS_PER_SECOND / 100 });
     assert_eq!((signal, condition, value), (SIGNAL, 2, 1));
     let mut state = state();
     let calls = state.calls.entry("wait").or_default();
@@ -310,7 +362,8 @@ pub extern "C" fn hsa_signal_wait_scacquire(signal: u64, condition: u32, value: 
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ioctl(fd: c_int, request: c_ulong, args: *mut u32) -> c_int {
-    if !fs::read_link(format!("/proc/self/fd/{fd}")).is_ok_and(|path| path.ends_with("dev/kfd")) {
+    let is_kfd = || fs::read_link(format!("/proc/self/fd/{fd}")).ok() == file("dev/kfd").canonicalize().ok();
+    if request >> 8 & 0xFF != c_ulong::from(b'K') || !is_kfd() {
         return unsafe { libc::syscall(libc::SYS_ioctl, fd, request, args) } as c_int;
     }
     let (known, settings) = if fails("out-of-tree") { (0xC028_4B86, 2) } else { (0xC010_4B28, 1) };

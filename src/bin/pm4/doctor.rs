@@ -56,7 +56,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
 
 fn word(check: &Check) -> &'static str {
     match check.verdict() {
-        Verdict::Passed => "ok",
+        Verdict::Ok => "ok",
         Verdict::Finding => "finding",
         _ => "skipped",
     }
@@ -65,7 +65,7 @@ fn word(check: &Check) -> &'static str {
 fn entries((device, checks): &Section<'_>) -> impl Iterator<Item = Value> {
     checks.iter().map(|check| {
         json!({
-            "gpu": device.map(Device::index),
+            "gpu_index": device.map(Device::index),
             "check": check.name(),
             "verdict": word(check),
             "message": check.message(),

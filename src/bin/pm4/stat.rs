@@ -5,7 +5,7 @@ use crate::output::{self, count, one_line, row, tell};
 use crate::request::RequestArgs;
 use crate::values::Style;
 use crate::{Result, info};
-use pm4::device::{Device, Runner, SystemInfo};
+use pm4::device::{Check, Device, Runner, SystemInfo, Verdict};
 use pm4::{Gpu, Pass, Profile};
 use serde_json::{Value, json};
 use std::ffi::OsString;
@@ -56,6 +56,12 @@ impl Outcome {
         tell("note", &note);
         self.notes.push(note);
     }
+
+    fn note_finding(&mut self, check: &Check) {
+        if check.verdict() == Verdict::Finding {
+            self.note(format!("{}: {}; `pm4 doctor` gives the commands", check.name(), check.message()));
+        }
+    }
 }
 
 pub fn run(args: &Args) -> Result {
@@ -65,11 +71,37 @@ pub fn run(args: &Args) -> Result {
     let conditions = SystemInfo::of(device.machine())?;
     // Before the runner, so that it is dropped after it.
     let mut supervisor = Supervisor::new()?;
+    let gpu = catalog.gpu();
+    let still_true = |note: &&String| gpu.needs_cu_bitmap() || !note.contains("has no CU bitmap");
+    let notes = device.notes().iter().filter(still_true).chain(profile.notes()).cloned().collect();
+    let mut outcome = Outcome { notes, ..Outcome::default() };
+    let checks = [device.machine().preflight()?, device.preflight()].concat();
+    for check in &checks {
+        match check.name() {
+            // The runner refuses the one, and the lock tells whether the other matters.
+            "firmware" | "perfmon" => {}
+            "cu-bitmap" if !gpu.needs_cu_bitmap() => {}
+            _ => outcome.note_finding(check),
+        }
+    }
     let mut runner = Runner::new(&device, args.timeout)?;
-    let notes = [device.notes(), profile.notes()].concat();
-    let mut outcome = Outcome { notes, locked: runner.unlocked().is_none(), ..Outcome::default() };
-    if let Some(why) = runner.unlocked() {
+    outcome.locked = runner.why_unlocked().is_none();
+    if let Some(why) = runner.why_unlocked() {
         outcome.note(why.into());
+        checks.iter().filter(|check| check.name() == "perfmon").for_each(|check| outcome.note_finding(check));
+    } else if gpu.target().starts_with("gfx125") {
+        // kfd_mqd_manager_v12_1.c, unlike the others, never sets COMPUTE_PERFCOUNT_ENABLE.
+        outcome.note(format!(
+            "on {}, Linux 7.2 switches on no other queue's counting, even under the lock, so shader counts may be \
+             low or zero",
+            gpu.target()
+        ));
+    }
+    if gpu.topology() != device.topology() {
+        outcome.note(format!(
+            "--topology is not the kernel's {}, so totals may leave out units or count them twice",
+            device.topology()
+        ));
     }
 
     let passes = profile.passes();
@@ -123,15 +155,14 @@ pub fn run(args: &Args) -> Result {
     }
     if let Some(zeros) = zero_passes(passes, &outcome.results) {
         // The counts are good whatever becomes of the canary.
-        let why =
-            runner.canary(catalog.gpu()).map_or_else(|error| error.to_string(), |canary| canary.to_string());
+        let why = runner.canary().map_or_else(|error| error.to_string(), |canary| canary.to_string());
         outcome.note(format!("every count of pass {zeros} is zero; {why}"));
     }
     drop(runner);
 
-    let report = report(args, &device, catalog.gpu(), &profile, &outcome, &conditions)?;
+    let report = report(args, &device, gpu, &profile, &outcome, &conditions)?;
     let written = match (file, &args.out) {
-        (Some(path), _) => fs::write(path, &report).map_err(|error| {
+        (Some(path), _) => save(path, &report).map_err(|error| {
             // The passes may have taken hours.
             let _ = io::stderr().write_all(&report);
             io::Error::other(cannot_write(path, &error))
@@ -210,19 +241,47 @@ fn columns(device: &Device, outcome: &Outcome, conditions: &SystemInfo) -> Vec<(
     ours.into_iter().chain(of_gpu).chain(of_host).map(|(key, value)| (key, cell(value))).collect()
 }
 
+/// The file that the report replaces and its temporary name, or `None` for a pipe or a device.
+fn staging(path: &Path) -> Option<(PathBuf, PathBuf)> {
+    // These name a file that is already open.
+    let is_descriptor =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|name| path.starts_with(name));
+    if is_descriptor || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+        return None;
+    }
+    // A link stays a link.
+    let file = path.canonicalize().unwrap_or_else(|_| path.into());
+    let staged = file.with_file_name(format!(".pm4-stat.{}", std::process::id()));
+    Some((file, staged))
+}
+
 /// Found out before the passes, and without touching an earlier report.
 fn check_writable(path: &Path) -> Result<()> {
-    let checked = match fs::metadata(path) {
-        // Opening a pipe would wait for its reader, and closing it would end the reader's input.
-        Ok(found) if !found.is_file() && !found.is_dir() => Ok(()),
-        Ok(_) => File::options().append(true).open(path).map(drop),
-        Err(_) => File::create_new(path).and_then(|_| fs::remove_file(path)),
+    // Opening a pipe would wait for its reader, and closing it would end the reader's input.
+    let Some((file, staged)) = staging(path) else { return Ok(()) };
+    let probe = |path: &Path| File::create_new(path).and_then(|_| fs::remove_file(path));
+    let checked = match file.exists() {
+        true => File::options().append(true).open(&file).and_then(|_| probe(&staged)),
+        false => probe(&file),
     };
     checked.map_err(|error| cannot_write(path, &error).into())
 }
 
+/// A failure leaves an earlier report whole.
+fn save(path: &Path, report: &[u8]) -> io::Result<()> {
+    let Some((file, staged)) = staging(path) else {
+        return File::options().append(true).open(path)?.write_all(report);
+    };
+    let mut out = File::create_new(&staged)?;
+    fs::metadata(&file)
+        .map_or(Ok(()), |earlier| out.set_permissions(earlier.permissions()))
+        .and_then(|()| out.write_all(report))
+        .and_then(|()| fs::rename(&staged, &file))
+        .inspect_err(|_| drop(fs::remove_file(&staged)))
+}
+
 fn cannot_write(path: &Path, error: &io::Error) -> String {
-    format!("cannot write {}: {error}; give --out a file that you may write to", path.display())
+    format!("cannot write {}: {error}; give --out a file in a folder that you may write to", path.display())
 }
 
 fn seconds(text: &str) -> std::result::Result<Duration, String> {

@@ -65,6 +65,10 @@ impl Hsa {
         let agents =
             hsa.list("list its agents", |visit, data| unsafe { (hsa.api.hsa_iterate_agents)(visit, data) })?;
         hsa.gpu = hsa.find_gpu(&agents, device)?;
+        // On this machine the id settles it, and HSA_OVERRIDE_GFX_VERSION may have changed the name.
+        if !device.machine().is_local() {
+            hsa.check_same(device)?;
+        }
         hsa.pools = hsa.find_pools(&agents)?;
         Ok(hsa)
     }
@@ -112,8 +116,8 @@ impl Hsa {
             [agent] => Ok(agent),
             [] => Err(error!(
                 Device,
-                "the HSA runtime does not list GPU {index}; unset ROCR_VISIBLE_DEVICES, or install a ROCm that \
-                 supports this GPU"
+                "the HSA runtime does not list GPU {index}; unset ROCR_VISIBLE_DEVICES, check your access with \
+                 `pm4 doctor`, or install a ROCm that supports this GPU"
             )),
             _ => Err(error!(
                 Device,
@@ -122,11 +126,40 @@ impl Hsa {
         }
     }
 
+    /// Ids repeat from one machine to the next, and another GPU's streams might hang this one.
+    fn check_same(&self, device: &Device) -> Result<()> {
+        let mut name = [0_u8; 64];
+        // SAFETY: the name takes 64 bytes.
+        let status =
+            unsafe { (self.api.hsa_agent_get_info)(self.gpu, AGENT_INFO_NAME, name.as_mut_ptr().cast()) };
+        self.api.check(status, "name the GPU")?;
+        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
+        let target = device.target().unwrap_or(device.gpu()?.target());
+        let mut differences =
+            Vec::from_iter((name != target).then(|| format!("target {name}, not {target}")));
+        for (what, attribute, expected) in [
+            ("CU count", AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, Some(device.topology().cus().into())),
+            ("device id", AMD_AGENT_INFO_CHIP_ID, device.property("device_id")),
+            // The runtime keeps ten bits of it.
+            ("firmware", AMD_AGENT_INFO_UCODE_VERSION, device.property("fw_version").map(|all| all & 0x3FF)),
+        ] {
+            let both = self.agent_info(self.gpu, attribute).zip(expected).filter(|(its, ours)| its != ours);
+            differences.extend(both.map(|(its, ours)| format!("{what} {its}, not {ours}")));
+        }
+        ensure!(
+            differences.is_empty(),
+            Device,
+            "the sysroot's {device} is not this machine's, which has {}; leave out --sysroot",
+            differences.join(" and ")
+        );
+        Ok(())
+    }
+
     /// In the order of [`Buffer`]. The kernarg pool is the uncached one, so results go there.
     fn find_pools(&self, agents: &[Handle]) -> Result<[Handle; 2]> {
         let nearest =
             self.agent_info(self.gpu, AMD_AGENT_INFO_NEAREST_CPU).filter(|cpu| agents.contains(cpu));
-        // A NUMA node may have no memory.
+        // A NUMA node may have no memory, and then has pools of size 0.
         for cpu in nearest.into_iter().chain(self.of_kind(agents, DEVICE_TYPE_CPU)) {
             // SAFETY: `list` passes a visitor with its own data.
             let mut pools = self.list("list its memory pools", |visit, data| unsafe {
@@ -134,6 +167,7 @@ impl Hsa {
             })?;
             pools.retain(|&pool| {
                 self.pool_info(pool, AMD_MEMORY_POOL_INFO_SEGMENT) == Some(AMD_SEGMENT_GLOBAL.into())
+                    && self.pool_info(pool, AMD_MEMORY_POOL_INFO_SIZE) != Some(0)
             });
             let (kernarg, plain): (Vec<Handle>, Vec<Handle>) = pools.iter().partition(|&&pool| {
                 let flags = self.pool_info(pool, AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS).unwrap_or(0);
@@ -298,7 +332,12 @@ impl Drop for Hsa {
 
 impl Api {
     fn check(&self, status: Status, what: &str) -> Result<()> {
-        ensure!(status == STATUS_SUCCESS, Device, "the HSA runtime cannot {what}: {}", self.describe(status));
+        ensure!(
+            status == STATUS_SUCCESS,
+            Device,
+            "the HSA runtime cannot {what}: {}; see `pm4 doctor` and `dmesg`",
+            self.describe(status)
+        );
         Ok(())
     }
 
