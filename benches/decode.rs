@@ -55,7 +55,7 @@ fn read_back(criterion: &mut Criterion) {
         group.bench_function("listing", |b| b.iter(|| show(Listing::new(gpu, dwords))));
         group.bench_function("diff", |b| b.iter(|| show(Diff::new(gpu, dwords, &edited))));
         group.bench_function("diff without addresses", |b| {
-            b.iter(|| assert!(Diff::new(gpu, dwords, moved).ignore_addresses(true).is_empty()));
+            b.iter(|| assert!(Diff::new(gpu, dwords, moved).with_addresses_ignored(true).is_empty()));
         });
     }
 }

@@ -68,7 +68,7 @@ fn measure(model: &mut Model, pass: &Pass) -> Result<Vec<u64>> {
 /// Stands in for a kernel: each event happens 100 times on each unit.
 fn work(model: &mut Model, pass: &Pass) -> Result<()> {
     let mut events = BTreeSet::new();
-    for event in pass.samples().map(|sample| pass.events()[sample.event()]) {
+    for event in pass.samples().map(|sample| pass.events()[sample.event_index()]) {
         // An accumulator sums an event, and it is that event which happens.
         events.insert(Event::new(event.block(), event.id())?.with_instance(event.instance()));
     }

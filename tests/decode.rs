@@ -1,6 +1,6 @@
 //! The decoder, the listing and the diff. Expected values are from Linux's headers and from umr.
 
-use pm4::dump::{Diff, Listing, Packet, Value, decode};
+use pm4::dump::{Diff, FieldValue, Listing, Packet, decode};
 use pm4::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -22,7 +22,7 @@ fn listing(name: &str, dwords: &[u32]) -> String {
     Listing::new(&gpu(name), dwords).to_string()
 }
 
-fn field<'a>(packet: &Packet<'a>, name: &str) -> Option<Value<'a>> {
+fn field<'a>(packet: &Packet<'a>, name: &str) -> Option<FieldValue<'a>> {
     packet.fields().find(|field| field.name() == name).map(|field| field.value())
 }
 
@@ -151,11 +151,11 @@ fn ignoring_addresses_ignores_nothing_else() -> Result<()> {
         }
         Ok(buf.dwords().to_vec())
     };
-    let same = |old: &[u32], new: &[u32]| Diff::new(&gpu, old, new).ignore_addresses(true).is_empty();
+    let same = |old: &[u32], new: &[u32]| Diff::new(&gpu, old, new).with_addresses_ignored(true).is_empty();
     let (old, moved) = (build("SQ:4", 0x1000)?, build("SQ:4", 0x7F12_3456_0000)?);
     assert!(same(&old, &moved) && !Diff::new(&gpu, &old, &moved).is_empty());
 
-    let text = Diff::new(&gpu, &old, &build("SQ:5", 0x2000)?).ignore_addresses(true).to_string();
+    let text = Diff::new(&gpu, &old, &build("SQ:5", 0x2000)?).with_addresses_ignored(true).to_string();
     assert!(
         text.contains("changed: PERF_SEL\n") && text.ends_with(": 1 changed, 0 removed, 0 added\n"),
         "{text}"
@@ -169,7 +169,7 @@ fn ignoring_addresses_ignores_nothing_else() -> Result<()> {
     let size = gpu.register("SQ_THREAD_TRACE_BUF0_SIZE")?.address() - 0xC000;
     let same = |value| {
         Diff::new(&gpu, &[0xC001_7900, size, 0x100], &[0xC001_7900, size, value])
-            .ignore_addresses(true)
+            .with_addresses_ignored(true)
             .is_empty()
     };
     assert!(same(0x107) && !same(0x200));
@@ -291,10 +291,10 @@ fn packets_and_fields_agree_with_umr() {
                     let number =
                         theirs.strip_prefix("0x").map_or(theirs.parse(), |hex| u64::from_str_radix(hex, 16));
                     match (field(&packet, name), number) {
-                        (Some(Value::Number(ours) | Value::Bits(ours)), Ok(number)) => {
+                        (Some(FieldValue::Number(ours) | FieldValue::Bits(ours)), Ok(number)) => {
                             assert_eq!(ours, number, "{name} of {packet:x?}");
                         }
-                        (Some(Value::Name(ours)), Err(_)) if name == "EVENT_TYPE" => {
+                        (Some(FieldValue::Name(ours)), Err(_)) if name == "EVENT_TYPE" => {
                             assert!(theirs.contains(&format!("[{ours}]")), "{ours}, {theirs}");
                         }
                         _ => continue,

@@ -211,8 +211,8 @@ fn a_counter_has_its_samples_in_the_order_of_the_pass() -> Result<()> {
                 counter.name()
                     == format!(
                         "{}:{}",
-                        pass.events()[sample.event()].block(),
-                        pass.events()[sample.event()].id()
+                        pass.events()[sample.event_index()].block(),
+                        pass.events()[sample.event_index()].id()
                     )
             });
             assert_eq!(counter.samples(), own.collect::<Vec<_>>(), "{gpu} {}", counter.name());

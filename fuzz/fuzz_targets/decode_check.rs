@@ -35,7 +35,7 @@ fn run(mut input: Unstructured<'_>) -> Result<()> {
         *dword ^= 1 << (bit % 32);
         let diff = Diff::new(gpu, &stream, &other);
         assert!(!diff.is_empty() && !diff.to_string().is_empty());
-        black_box(diff.ignore_addresses(true).to_string());
+        black_box(diff.with_addresses_ignored(true).to_string());
     }
     Ok(())
 }

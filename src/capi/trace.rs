@@ -7,10 +7,10 @@ use super::status::{Outcome, Status, guard, leave, lines};
 use super::types::*;
 use crate::error::error;
 use crate::sqtt::{BoundTrace, Chunk, Marker, Trace, TraceOptions};
-use crate::{CmdBuffer, ErrorKind, Generation, Gpu, GpuAddr};
+use crate::{CmdBuffer, ErrorKind, GpuAddr};
 use core::ffi::{c_int, c_void};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{format, string::String, vec, vec::Vec};
+use std::{vec, vec::Vec};
 
 const CREATOR: &str = "aqlprofile_att_create_packets";
 /// What aqlprofile allocates for the control buffer beyond its records.
@@ -96,20 +96,6 @@ fn options(parameters: &[TraceParameter]) -> Outcome<TraceOptions> {
     Ok(if timestamps { options } else { options.without_timestamps() })
 }
 
-/// A note on a traced SE whose target the bitmap shows to be fused off. From gfx10 on the trace has
-/// moved to another WGP, if the SE has any.
-fn fused_off(gpu: &Gpu, trace: &Trace, parameters: &[TraceParameter]) -> Option<String> {
-    let cu = parameters.iter().rfind(|parameter| parameter.name == 0).map_or(0, |parameter| parameter.value);
-    let (wgps, rdna) = (gpu.wgps, gpu.generation() >= Generation::Gfx10);
-    let works =
-        |se| if rdna { wgps.live(se, 0) | wgps.live(se, 1) != 0 } else { wgps.live(se, 0) >> cu & 1 == 1 };
-    // The bitmap describes XCC 0.
-    let se = (0..gpu.ses_per_xcc()).find(|&se| wgps.known && trace.se_mask() >> se & 1 == 1 && !works(se))?;
-    Some(format!(
-        "the target in SE {se} of {gpu} is fused off, so its trace has no instructions; give another CU or SE"
-    ))
-}
-
 #[unsafe(no_mangle)]
 unsafe extern "C" fn aqlprofile_att_create_packets(
     handle: *mut Handle,
@@ -150,9 +136,7 @@ unsafe extern "C" fn aqlprofile_att_create_packets(
             let first = (packet.stream_addr().get() - commands.addr().get()) as usize / 4;
             copier.upload(&staged[first..][..packet.stream_len()], &commands, packet.stream_addr())
         })?;
-        leave(lines(
-            trace.notes().iter().chain(&agent.note()).chain(&fused_off(&agent.gpu, &trace, parameters)),
-        ));
+        leave(lines(trace.notes().iter().chain(&agent.note())));
         let tracing = Tracing {
             trace,
             bound: Mutex::new((bound.clone(), 0)),
@@ -192,7 +176,7 @@ unsafe extern "C" fn aqlprofile_att_iterate_data(
             .map_err(|error| Status::OUT_OF_RESOURCES.because(error))?;
         let mut landing: Vec<u64> = Vec::new();
         for chunk in &chunks {
-            let (mut data, mut bytes) = (tracing.pointer(chunk), chunk.bytes());
+            let (mut data, mut bytes) = (tracing.pointer(chunk), chunk.byte_len());
             // With several buffers the caller copies them out itself, and has the header already.
             if tracing.trace.buffers() == 1 {
                 landing.clear();
@@ -326,7 +310,7 @@ unsafe extern "C" fn aqlprofile_att_update_buffer_status(
         let status = BufferStatus {
             size: size as u64,
             data: chunk.map_or(core::ptr::null_mut(), |chunk| tracing.pointer(&chunk)),
-            read_size: chunk.map_or(0, |chunk| chunk.bytes()),
+            read_size: chunk.map_or(0, |chunk| chunk.byte_len()),
             swaps: *swaps,
             needs_swap: swap.is_some(),
             too_late: chunk.is_some_and(|chunk| chunk.lost_data()),

@@ -199,6 +199,7 @@ impl Iterator for UnitValues<'_> {
 
 /// A count, which is exact, or the result of a formula.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Number {
     /// From a hardware counter, or its `_sum`, `_min` or `_max`.
     Count(u64),

@@ -157,7 +157,7 @@ impl fmt::Debug for Runner {
 
 /// How many samples still have the sentinel in their top dword, which a count is least likely to match.
 pub(super) fn unwritten(pass: &Pass, results: &[u64]) -> usize {
-    let tops = pass.samples().map(|sample| Some(sample.value(results)? >> (8 * sample.bytes() - 32)));
+    let tops = pass.samples().map(|sample| Some(sample.value(results)? >> (8 * sample.byte_len() - 32)));
     tops.filter(|&top| top == Some(SENTINEL.into())).count()
 }
 

@@ -1,6 +1,6 @@
 //! Cuts a stream into packets.
 
-use super::decode_fields::{Fields, Writes};
+use super::decode_fields::{Fields, RegisterWrites};
 use crate::packet::{self as p, parse_header};
 use crate::{Generation, Gpu};
 use core::iter::FusedIterator;
@@ -31,7 +31,7 @@ pub struct Decoder<'a> {
 impl Decoder<'_> {
     /// Numbers the next dword `offset`, for dwords that were cut from something longer.
     #[must_use]
-    pub fn first_offset(self, offset: usize) -> Self {
+    pub fn with_first_offset(self, offset: usize) -> Self {
         Self { offset, ..self }
     }
 
@@ -135,7 +135,7 @@ impl<'a> Packet<'a> {
     }
 
     /// The values that the packet itself holds for registers.
-    pub fn writes(&self) -> Writes<'a> {
+    pub fn writes(&self) -> RegisterWrites<'a> {
         self.fields().writes()
     }
 

@@ -2,7 +2,7 @@
 
 use super::check_packet::starts_outside;
 use super::decode::Packet;
-use super::decode_registers::{Register, Write};
+use super::decode_registers::{Register, RegisterWrite};
 use crate::op::{BRANCH_DWORDS, Op, Place, RegWrites};
 use crate::packet::{self as p, FieldDef, Form};
 use crate::{Gpu, Reg};
@@ -11,7 +11,7 @@ use core::{fmt, iter::FusedIterator, slice};
 /// What a [`Field`] holds.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Value<'a> {
+pub enum FieldValue<'a> {
     /// A count, a flag, or a choice that has no name.
     Number(u64),
     /// Data or a mask, best read in hex.
@@ -26,7 +26,7 @@ pub enum Value<'a> {
     Dwords(&'a [u32]),
 }
 
-impl fmt::Display for Value<'_> {
+impl fmt::Display for FieldValue<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(number) => write!(f, "{number}"),
@@ -45,7 +45,7 @@ impl fmt::Display for Value<'_> {
 #[derive(Clone, Copy, Debug)]
 pub struct Field<'a> {
     name: &'static str,
-    value: Value<'a>,
+    value: FieldValue<'a>,
     /// False if the field is at its default, or a register write says the same.
     pub(super) listed: bool,
 }
@@ -57,7 +57,7 @@ impl<'a> Field<'a> {
     }
 
     /// What the field holds.
-    pub fn value(&self) -> Value<'a> {
+    pub fn value(&self) -> FieldValue<'a> {
         self.value
     }
 }
@@ -87,7 +87,7 @@ pub struct Fields<'a> {
     rows: slice::Iter<'static, FieldDef>,
     source: Option<Place>,
     destination: Option<Place>,
-    writes: Writes<'a>,
+    writes: RegisterWrites<'a>,
     /// The bits that fields have taken so far, and the dword after the last of them.
     taken: [u32; OTHER_BITS.len() + 1],
     end: usize,
@@ -121,8 +121,8 @@ impl<'a> Fields<'a> {
             _ => (None, None, &[][..], false),
         };
         let writes = match destination {
-            Some(Place::Reg(first)) => Writes { gpu, run: RegWrites::new(first, one_addr, values) },
-            _ => Writes { gpu, run: RegWrites::new(Reg::new(0), one_addr, &[]) },
+            Some(Place::Reg(first)) => RegisterWrites { gpu, run: RegWrites::new(first, one_addr, values) },
+            _ => RegisterWrites { gpu, run: RegWrites::new(Reg::new(0), one_addr, &[]) },
         };
         let mut taken = [0; OTHER_BITS.len() + 1];
         taken[0] = !0xFC;
@@ -130,7 +130,7 @@ impl<'a> Fields<'a> {
         Self { packet, rows, source, destination, writes, taken, end, too_short: false, extra }
     }
 
-    pub(super) fn writes(&self) -> Writes<'a> {
+    pub(super) fn writes(&self) -> RegisterWrites<'a> {
         self.writes.clone()
     }
 
@@ -138,7 +138,7 @@ impl<'a> Fields<'a> {
     pub(super) fn address_bits(mut self) -> [u32; 6] {
         let mut bits = [0; 6];
         while let Some(row) = self.rows.next() {
-            if let Some(Field { value: Value::Address(_), .. }) = self.read(row) {
+            if let Some(Field { value: FieldValue::Address(_), .. }) = self.read(row) {
                 bits[row.bits.dword..][..2].copy_from_slice(&p::halves(row.bits.max()));
             }
         }
@@ -168,20 +168,20 @@ impl<'a> Fields<'a> {
         self.end = self.end.max(bits.dword + 1 + usize::from(high != 0));
 
         let place = |place| match place {
-            Some(Place::Reg(reg)) => Value::Register(Register { gpu, reg }),
-            Some(Place::Memory(_)) => Value::Address(raw),
-            _ => Value::Bits(raw),
+            Some(Place::Reg(reg)) => FieldValue::Register(Register { gpu, reg }),
+            Some(Place::Memory(_)) => FieldValue::Address(raw),
+            _ => FieldValue::Bits(raw),
         };
         let (mut name, mut listed, writes) = (row.name, row.show.always || raw != 0, self.writes.len());
         let value = match row.show.form {
-            Form::Decimal => Value::Number(raw),
-            Form::Hex => Value::Bits(raw),
+            Form::Decimal => FieldValue::Number(raw),
+            Form::Hex => FieldValue::Bits(raw),
             Form::Named(names) => names
                 .binary_search_by_key(&raw, |&(value, _)| value.into())
-                .map_or(Value::Number(raw), |index| Value::Name(names[index].1)),
-            Form::Address => Value::Address(raw),
-            Form::AddressIf(test) if test(dwords) => Value::Address(raw),
-            Form::AddressIf(_) => Value::Bits(raw),
+                .map_or(FieldValue::Number(raw), |index| FieldValue::Name(names[index].1)),
+            Form::Address => FieldValue::Address(raw),
+            Form::AddressIf(test) if test(dwords) => FieldValue::Address(raw),
+            Form::AddressIf(_) => FieldValue::Bits(raw),
             Form::Source => {
                 listed = writes == 0 || (writes == 1 && raw >> 32 != 0);
                 place(self.source)
@@ -192,7 +192,7 @@ impl<'a> Fields<'a> {
             }
             Form::Register(_) if self.destination.is_none() => {
                 (name, listed, self.taken[bits.dword]) = ("OFFSET_OUT_OF_RANGE", true, u32::MAX);
-                Value::Bits(dwords[bits.dword].into())
+                FieldValue::Bits(dwords[bits.dword].into())
             }
             Form::Register(_) => {
                 (name, listed) = ("REG", writes == 0);
@@ -201,7 +201,7 @@ impl<'a> Fields<'a> {
             Form::Values => {
                 (name, listed, self.end) = ("DATA", writes == 0, dwords.len());
                 self.taken[bits.dword..].fill(u32::MAX);
-                Value::Dwords(&dwords[bits.dword..])
+                FieldValue::Dwords(&dwords[bits.dword..])
             }
         };
         Some(Field { name, value, listed })
@@ -209,22 +209,22 @@ impl<'a> Fields<'a> {
 
     /// The next step after the table's fields, which may have nothing to say.
     #[inline(always)]
-    fn read_extra(&mut self) -> Option<(&'static str, Value<'a>)> {
+    fn read_extra(&mut self) -> Option<(&'static str, FieldValue<'a>)> {
         let (packet, dwords) = (self.packet, self.packet.dwords());
-        let number = |name, number: usize| (number != 0).then_some((name, Value::Number(number as u64)));
+        let number = |name, number: usize| (number != 0).then_some((name, FieldValue::Number(number as u64)));
         let (next, found) = match (self.extra, packet.opcode()) {
             (Extra::Done, _) => (Extra::Done, None),
-            (_, None) => (Extra::Done, (!packet.is_filler()).then_some(("DATA", Value::Dwords(dwords)))),
+            (_, None) => (Extra::Done, (!packet.is_filler()).then_some(("DATA", FieldValue::Dwords(dwords)))),
             (Extra::Opcode, Some(opcode)) => {
                 let unknown = self.end == 1 && p::name(packet.gpu.generation(), opcode).is_none();
-                (Extra::WrittenFirst, unknown.then_some(("OPCODE", Value::Bits(opcode.into()))))
+                (Extra::WrittenFirst, unknown.then_some(("OPCODE", FieldValue::Bits(opcode.into()))))
             }
             (Extra::WrittenFirst, opcode) => {
                 use p::wait_reg_mem as wait;
                 let two_registers = opcode == Some(wait::OPCODE)
                     && matches!(self.source, Some(Place::Reg(_)))
                     && wait::OPERATION.get(dwords) == Some(1);
-                let written = || Value::Register(Register { gpu: packet.gpu, reg: Reg::new(dwords[2]) });
+                let written = || FieldValue::Register(Register { gpu: packet.gpu, reg: Reg::new(dwords[2]) });
                 (Extra::Predicate, two_registers.then(|| ("WRITE_REG", written())))
             }
             (Extra::Predicate, _) => (Extra::ShaderType, number("PREDICATE", dwords[0] as usize & 1)),
@@ -235,7 +235,7 @@ impl<'a> Fields<'a> {
                 let other = |index: usize| dwords[index] & !self.taken[index];
                 match (from..self.end.min(OTHER_BITS.len())).find(|&index| other(index) != 0) {
                     Some(at) => {
-                        (Extra::OtherBits(at + 1), Some((OTHER_BITS[at], Value::Bits(other(at).into()))))
+                        (Extra::OtherBits(at + 1), Some((OTHER_BITS[at], FieldValue::Bits(other(at).into()))))
                     }
                     None => (Extra::Rest, None),
                 }
@@ -243,7 +243,7 @@ impl<'a> Fields<'a> {
             (Extra::Rest, _) => {
                 let rest = &dwords[self.end..];
                 let name = if self.end == 1 { "DATA" } else { "REST" };
-                (Extra::Length, (!rest.is_empty()).then_some((name, Value::Dwords(rest))))
+                (Extra::Length, (!rest.is_empty()).then_some((name, FieldValue::Dwords(rest))))
             }
             (Extra::Length, _) => (Extra::Missing, number("LENGTH", dwords.len()).filter(|_| self.too_short)),
             (Extra::Missing, _) => (Extra::Done, number("MISSING_DWORDS", packet.missing_dwords())),
@@ -276,18 +276,18 @@ impl FusedIterator for Fields<'_> {}
 
 /// The iterator that [`Packet::writes`] returns.
 #[derive(Clone, Debug)]
-pub struct Writes<'a> {
+pub struct RegisterWrites<'a> {
     gpu: &'a Gpu,
     run: RegWrites<'a>,
 }
 
-impl<'a> Iterator for Writes<'a> {
-    type Item = Write<'a>;
+impl<'a> Iterator for RegisterWrites<'a> {
+    type Item = RegisterWrite<'a>;
 
     #[inline]
-    fn next(&mut self) -> Option<Write<'a>> {
+    fn next(&mut self) -> Option<RegisterWrite<'a>> {
         let (reg, value) = self.run.next()?;
-        Some(Write { register: Register { gpu: self.gpu, reg }, value })
+        Some(RegisterWrite { register: Register { gpu: self.gpu, reg }, value })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -295,5 +295,5 @@ impl<'a> Iterator for Writes<'a> {
     }
 }
 
-impl ExactSizeIterator for Writes<'_> {}
-impl FusedIterator for Writes<'_> {}
+impl ExactSizeIterator for RegisterWrites<'_> {}
+impl FusedIterator for RegisterWrites<'_> {}

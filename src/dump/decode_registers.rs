@@ -52,12 +52,12 @@ impl fmt::Debug for Register<'_> {
 
 /// A value that a packet writes to a register.
 #[derive(Clone, Copy, Debug)]
-pub struct Write<'a> {
+pub struct RegisterWrite<'a> {
     pub(super) register: Register<'a>,
     pub(super) value: u32,
 }
 
-impl<'a> Write<'a> {
+impl<'a> RegisterWrite<'a> {
     /// Where the value goes.
     pub fn register(&self) -> Register<'a> {
         self.register
@@ -77,7 +77,7 @@ impl<'a> Write<'a> {
     }
 }
 
-/// The iterator that [`Write::fields`] returns.
+/// The iterator that [`RegisterWrite::fields`] returns.
 #[derive(Clone, Debug)]
 pub struct RegisterFields(vec::IntoIter<(&'static str, u32)>);
 

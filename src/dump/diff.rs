@@ -1,7 +1,7 @@
 //! What changed between two streams, packet by packet.
 
 use super::decode::{Decoder, Packet, decode};
-use super::decode_fields::{Field, Value};
+use super::decode_fields::{Field, FieldValue};
 use super::diff_align::{Entry, Step, align};
 use super::listing_text::{DIM, GREEN, RED, Text};
 use crate::Gpu;
@@ -25,7 +25,7 @@ const CONTEXT: usize = 2;
 /// assert!(Diff::new(&gpu, &golden, &built).to_string().contains("changed: ADDR"));
 ///
 /// // A golden test that shows the listing when it fails.
-/// let diff = Diff::new(&gpu, &golden, &built).ignore_addresses(true);
+/// let diff = Diff::new(&gpu, &golden, &built).with_addresses_ignored(true);
 /// assert!(diff.is_empty(), "the stream changed:\n{diff}");
 /// # Ok::<(), pm4::Error>(())
 /// ```
@@ -45,20 +45,20 @@ impl<'a> Diff<'a> {
     /// Whether packets that differ only in memory addresses count as the same. It starts off.
     /// Register addresses always count.
     #[must_use]
-    pub fn ignore_addresses(self, ignore_addresses: bool) -> Self {
+    pub fn with_addresses_ignored(self, ignore_addresses: bool) -> Self {
         Self { ignore_addresses, ..self }
     }
 
     /// Numbers the first dword of each stream, for dwords that were cut from something longer.
     #[must_use]
-    pub fn first_offsets(self, old: usize, new: usize) -> Self {
+    pub fn with_first_offsets(self, old: usize, new: usize) -> Self {
         let [first, second] = self.streams;
-        Self { streams: [first.first_offset(old), second.first_offset(new)], ..self }
+        Self { streams: [first.with_first_offset(old), second.with_first_offset(new)], ..self }
     }
 
     /// Whether to colour the text with ANSI escapes. It starts off.
     #[must_use]
-    pub fn color(self, color: bool) -> Self {
+    pub fn with_color(self, color: bool) -> Self {
         Self { color, ..self }
     }
 
@@ -221,13 +221,14 @@ impl<'a> Printer<'a> {
         self.note(&format!("changed: {}", names.join(" ")));
     }
 
-    fn equal(&self, old: Value<'_>, new: Value<'_>) -> bool {
+    fn equal(&self, old: FieldValue<'_>, new: FieldValue<'_>) -> bool {
         match (old, new) {
-            (Value::Address(old), Value::Address(new)) => self.ignore_addresses || old == new,
-            (Value::Number(old), Value::Number(new)) | (Value::Bits(old), Value::Bits(new)) => old == new,
-            (Value::Name(old), Value::Name(new)) => old == new,
-            (Value::Register(old), Value::Register(new)) => old.reg == new.reg,
-            (Value::Dwords(old), Value::Dwords(new)) => old == new,
+            (FieldValue::Address(old), FieldValue::Address(new)) => self.ignore_addresses || old == new,
+            (FieldValue::Number(old), FieldValue::Number(new))
+            | (FieldValue::Bits(old), FieldValue::Bits(new)) => old == new,
+            (FieldValue::Name(old), FieldValue::Name(new)) => old == new,
+            (FieldValue::Register(old), FieldValue::Register(new)) => old.reg == new.reg,
+            (FieldValue::Dwords(old), FieldValue::Dwords(new)) => old == new,
             _ => false,
         }
     }

@@ -34,13 +34,13 @@ impl<'a> Listing<'a> {
 
     /// Numbers the first dword `offset`, for dwords that were cut from something longer.
     #[must_use]
-    pub fn first_offset(self, offset: usize) -> Self {
-        Self { packets: self.packets.first_offset(offset), ..self }
+    pub fn with_first_offset(self, offset: usize) -> Self {
+        Self { packets: self.packets.with_first_offset(offset), ..self }
     }
 
     /// Whether to colour the text with ANSI escapes. It starts off.
     #[must_use]
-    pub fn color(self, color: bool) -> Self {
+    pub fn with_color(self, color: bool) -> Self {
         Self { color, ..self }
     }
 }

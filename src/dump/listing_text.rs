@@ -1,8 +1,8 @@
 //! The text of packets, for listings and diffs. It avoids `core::fmt`, which would take most of the time.
 
 use super::decode::Packet;
-use super::decode_fields::Value;
-use super::decode_registers::{Register, Write, extract};
+use super::decode_fields::FieldValue;
+use super::decode_registers::{Register, RegisterWrite, extract};
 use crate::Reg;
 use crate::tables::RegField;
 use alloc::string::{String, ToString};
@@ -119,7 +119,7 @@ impl Text {
         }
         for field in fields.by_ref().filter(|field| field.listed) {
             self.push(" ");
-            if !matches!(field.value(), Value::Dwords(_)) || field.name() != "DATA" {
+            if !matches!(field.value(), FieldValue::Dwords(_)) || field.name() != "DATA" {
                 self.push(field.name());
                 self.push("=");
             }
@@ -144,13 +144,13 @@ impl Text {
     }
 
     #[inline]
-    fn value(&mut self, value: Value<'_>, column: usize) {
+    fn value(&mut self, value: FieldValue<'_>, column: usize) {
         match value {
-            Value::Number(number) => decimal(&mut self.out, number),
-            Value::Bits(bits) | Value::Address(bits) => hex(&mut self.out, bits),
-            Value::Name(name) => self.push(name),
-            Value::Register(register) => _ = self.register(register),
-            Value::Dwords(dwords) => {
+            FieldValue::Number(number) => decimal(&mut self.out, number),
+            FieldValue::Bits(bits) | FieldValue::Address(bits) => hex(&mut self.out, bits),
+            FieldValue::Name(name) => self.push(name),
+            FieldValue::Register(register) => _ = self.register(register),
+            FieldValue::Dwords(dwords) => {
                 for (index, &dword) in dwords.iter().enumerate() {
                     if index > 0 {
                         if index % DWORDS_PER_LINE == 0 {
@@ -181,7 +181,7 @@ impl Text {
         slot
     }
 
-    fn write(&mut self, write: Write<'_>) {
+    fn write(&mut self, write: RegisterWrite<'_>) {
         self.push(" ");
         let slot = self.register(write.register);
         let out = &mut self.out;

@@ -12,8 +12,8 @@ mod listing;
 mod listing_text;
 
 pub use decode::{Decoder, Packet, decode};
-pub use decode_fields::{Field, Fields, Value, Writes};
-pub use decode_registers::{Register, RegisterFields, Write};
+pub use decode_fields::{Field, FieldValue, Fields, RegisterWrites};
+pub use decode_registers::{Register, RegisterFields, RegisterWrite};
 pub use diff::Diff;
 pub use listing::Listing;
 

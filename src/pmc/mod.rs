@@ -75,9 +75,9 @@ pub struct Pass {
 
 /// The AQL packets that launch a bound pass's streams.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Packets([[u32; 4]; 3]);
+pub struct AqlPackets([[u32; 4]; 3]);
 
-impl Packets {
+impl AqlPackets {
     /// The packet for one stream.
     #[inline]
     pub fn get(&self, phase: Phase) -> AqlPacket {
@@ -146,7 +146,12 @@ impl Pass {
     /// The order is read, start, stop, each padded with NOPs to 256 bytes. It does not allocate,
     /// and writes nothing if it fails. It reads `commands` only under the `debug-trace` feature, to log
     /// what it wrote.
-    pub fn bind(&self, commands: &mut [u32], commands_at: GpuAddr, results_at: GpuAddr) -> Result<Packets> {
+    pub fn bind(
+        &self,
+        commands: &mut [u32],
+        commands_at: GpuAddr,
+        results_at: GpuAddr,
+    ) -> Result<AqlPackets> {
         let (template, needed, given) = (&self.template, self.command_bytes(), size_of_val(commands));
         ensure!(
             given >= needed,

@@ -11,7 +11,7 @@ use crate::tables::{Recipe, Vmids};
 /// ```
 /// use pm4::{Event, Gpu, Pass, PassOptions, Stages};
 ///
-/// let options = PassOptions::new().with_vmids(1 << 8).with_stages(Stages::CS).without_barriers();
+/// let options = PassOptions::new().with_vmid_mask(1 << 8).with_stages(Stages::CS).without_barriers();
 /// let events = [Event::new("SQ", 4)?];
 /// assert!(Pass::with_options(&Gpu::new("gfx1100")?, &events, options).is_ok());
 /// assert!(Pass::with_options(&Gpu::new("gfx1030")?, &events, options).is_err()); // No VMID mask.
@@ -33,7 +33,7 @@ impl PassOptions {
     }
 
     /// Has SQ count only the work of the VMIDs whose bits are set. gfx10 has no such mask.
-    pub const fn with_vmids(self, mask: u16) -> Self {
+    pub const fn with_vmid_mask(self, mask: u16) -> Self {
         Self { vmids: Some(mask), ..self }
     }
 

@@ -16,7 +16,7 @@ pub struct Sample {
 
 impl Sample {
     /// The index of its event in [`Pass::events`](super::Pass::events).
-    pub fn event(&self) -> usize {
+    pub fn event_index(&self) -> usize {
         self.event.into()
     }
 
@@ -31,7 +31,7 @@ impl Sample {
     }
 
     /// How many bytes the GPU writes there: 8, or 4 for a 32-bit counter.
-    pub fn bytes(&self) -> usize {
+    pub fn byte_len(&self) -> usize {
         if self.wide { 8 } else { 4 }
     }
 

@@ -2,7 +2,7 @@
 
 use super::layout::{Layout, Part};
 use super::writer::Writer;
-use super::{Packets, PassOptions, Phase};
+use super::{AqlPackets, PassOptions, Phase};
 use crate::aql::STREAM_ALIGN_DWORDS;
 use crate::builder::encoder::{Encoder, FlushPacket};
 use crate::error::{Result, ensure};
@@ -149,7 +149,7 @@ impl Template {
 
     /// The packets that launch the streams of a command buffer.
     #[inline(always)]
-    pub fn packets(&self, commands_at: GpuAddr, &Aim { results, .. }: &Aim) -> Result<Packets> {
+    pub fn packets(&self, commands_at: GpuAddr, &Aim { results, .. }: &Aim) -> Result<AqlPackets> {
         let (command_bytes, result_bytes) = (self.command_bytes() as u64, self.result_bytes as u64);
         let base = commands_at.span(command_bytes, 4, "the command buffer")?;
         ensure!(
@@ -162,7 +162,7 @@ impl Template {
             let stream = GpuAddr::new(base + self.place(phase).start as u64 * 4);
             self.encoder.indirect_buffer(stream, self.len(phase) * 4)
         };
-        Ok(Packets([launch(Phase::Start)?, launch(Phase::Read)?, launch(Phase::Stop)?]))
+        Ok(AqlPackets([launch(Phase::Start)?, launch(Phase::Read)?, launch(Phase::Stop)?]))
     }
 
     /// Start or stop, which hold no address.

@@ -199,7 +199,7 @@ impl Chunk {
     }
 
     /// Its size, without the header.
-    pub fn bytes(&self) -> u64 {
+    pub fn byte_len(&self) -> u64 {
         self.bytes
     }
 

@@ -177,6 +177,15 @@ impl Settings {
             }
             (engine.sa, engine.target) = choice.unwrap_or((0, wanted.unwrap_or(0)));
         }
+        // Only lenient options get here with such a target.
+        let dead =
+            |engine: &Engine| known(engine) && live(engine, engine.sa as u16) >> engine.target & 1 == 0;
+        let fused_off = self.traced().copied().find(dead);
+        if let Some(Engine { se, .. }) = fused_off {
+            self.notes.push(format!(
+                "the target in SE {se} of {gpu} is fused off, so its trace has no instructions; give another CU or SE"
+            ));
+        }
         let size = gpu.topology();
         let harvested = size.cus() < size.ses() * size.sas_per_se() * u32::from(gpu.target.cus_per_sa);
         let doubtful = self.traced().copied().find(|engine| harvested && !known(engine));

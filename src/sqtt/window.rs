@@ -28,7 +28,7 @@ impl Window {
     }
 
     /// Its size.
-    pub fn bytes(&self) -> u64 {
+    pub fn byte_len(&self) -> u64 {
         self.bytes
     }
 

@@ -100,7 +100,7 @@ fn options_reach_the_streams() {
     let pass =
         |flags| pm4(&format!("build --gpu gfx1100 --json SQ_WAVES {flags}")).json()["passes"][0].take();
     let start = |flags| pass(flags)["start"].as_str().unwrap().to_owned();
-    assert_ne!(start("--vmids 0xff00"), start("--vmids 0x00ff"));
+    assert_ne!(start("--vmid-mask 0xff00"), start("--vmid-mask 0x00ff"));
     assert_ne!(start("--stages cs"), start("--stages cs,ps"));
     // EVENT_WRITE of CS_PARTIAL_FLUSH.
     assert!(start("").contains("c0004600 00000407") && !start("--no-barriers").contains("c0004600 00000407"));
@@ -131,7 +131,7 @@ fn wrong_usage_exits_2() {
     let seventeen = format!("SQ_WAVES --cu-bitmap {}", ["3"; 17].join(","));
     for (flags, message) in [
         ("--repack", "COUNTER"),
-        ("SQ_WAVES --vmids 0x10000", "16 bits"),
+        ("SQ_WAVES --vmid-mask 0x10000", "16 bits"),
         ("SQ_WAVES --stages cs,xx", "xx"),
         ("SQ_WAVES --cu-bitmap 3,0x100000000", "32 bits"),
         (&seventeen, "at most 16"),

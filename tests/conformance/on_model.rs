@@ -67,7 +67,7 @@ fn aqlprofiles_streams_count_on_the_model() {
             let mut skipped = None;
             let (results, mut shown) = (run(&device, case, &planted)?, BTreeSet::new());
             for ((sample, at), &count) in pass.samples().zip(&recorded.samples).zip(&planted.expected) {
-                let value = results[at.slot as usize] & (u64::MAX >> (64 - 8 * sample.bytes()));
+                let value = results[at.slot as usize] & (u64::MAX >> (64 - 8 * sample.byte_len()));
                 let event = events[at.event];
                 // Asked for by its number, an accumulator sums whatever is in the slot before it.
                 let accumulators = device.kind["accumulate_events"].as_object().into_iter().flatten();

@@ -59,7 +59,7 @@ fn pmc_streams_match_aqlprofile() {
         same("command_bytes", pass.command_bytes() as u64, command_bytes)?;
         same("result_bytes", pass.result_bytes() as u64, expected.result_bytes)?;
         let ours: Vec<_> =
-            pass.samples().map(|sample| (events[sample.event()], sample.offset() as u64 / 8)).collect();
+            pass.samples().map(|sample| (events[sample.event_index()], sample.offset() as u64 / 8)).collect();
         same(
             "samples",
             ours,
@@ -89,7 +89,7 @@ fn check_labels(pass: &Pass, read: &[Vec<u32>], results: u64) -> Outcome<()> {
     for sample in pass.samples() {
         let (unit, offset) = (sample.unit(), sample.offset() as u64);
         let &(xcc, aid, index) = writes.get(&offset).ok_or("a sample is never written")?;
-        same("the width", sample.bytes(), if writes.contains_key(&(offset + 4)) { 8 } else { 4 })?;
+        same("the width", sample.byte_len(), if writes.contains_key(&(offset + 4)) { 8 } else { 4 })?;
         let get = |dimension| unit.get(dimension).map(u32::from);
         same("the AID", get(Dimension::Aid), aid)?;
         if get(Dimension::Xcc).is_some() {

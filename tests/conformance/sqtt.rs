@@ -148,7 +148,7 @@ fn check_readback(case: &Value, readback: &Value, bound: &BoundTrace) -> Outcome
         let header: Vec<u8> = header.into_iter().flat_map(u32::to_le_bytes).collect();
         same(
             "a chunk",
-            (chunk.se(), chunk.addr(), chunk.bytes(), chunk.header().map_or(vec![], Vec::from)),
+            (chunk.se(), chunk.addr(), chunk.byte_len(), chunk.header().map_or(vec![], Vec::from)),
             (dword(&recorded["se"]), address(&recorded["addr"]), number(&recorded["bytes"]), header),
         )?;
     }

@@ -43,7 +43,7 @@ fn check(gpu: &str, names: &[&str], options: PassOptions, changes: &[(&str, u32,
 
 #[test]
 fn the_vmid_mask_changes_only_its_field() {
-    let options = PassOptions::new().with_vmids(0x8100);
+    let options = PassOptions::new().with_vmid_mask(0x8100);
     let changes = [(CTRL, 0xFFFF_007F, 0x8100_007F), (CTRL, 0xFFFF_0057, 0x8100_0057)];
     check("mi210", &["SQ:4", "TA[0]:15"], options, &changes);
     check("mi300x", &["SQ_WAVES", "TCC_HIT"], options, &changes);
@@ -103,8 +103,8 @@ fn without_barriers_only_the_waits_go() -> Result<()> {
 fn an_option_that_cannot_hold_is_refused() -> Result<()> {
     let new = PassOptions::new();
     let cases = [
-        ("mi300x", "SQ:4", new.with_vmids(0), "counts nothing"),
-        ("gfx1030", "SQ_WAVES", new.with_vmids(0xFF00), "gfx1030 has no VMID mask"),
+        ("mi300x", "SQ:4", new.with_vmid_mask(0), "counts nothing"),
+        ("gfx1030", "SQ_WAVES", new.with_vmid_mask(0xFF00), "gfx1030 has no VMID mask"),
         ("gfx1100", "SQ:4", new.with_stages(Stages::CS | Stages::VS), "stage vs; choose from cs,hs,gs,ps"),
         ("mi210", "SQ_CS:4", new.with_stages(Stages::PS), "SQ_CS counts only cs"),
     ];

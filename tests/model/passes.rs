@@ -43,7 +43,7 @@ pub fn check(gpu: &Gpu, model: &mut Model, events: &[Event]) -> Pass {
     let (expected, actual) = measure(gpu, model, &pass).unwrap_or_else(|error| panic!("{gpu}: {error}"));
     assert!(!expected.is_empty());
     for (sample, (expected, actual)) in pass.samples().zip(expected.into_iter().zip(actual)) {
-        assert_eq!(actual, expected, "{} at {} on {gpu}", events[sample.event()], sample.unit());
+        assert_eq!(actual, expected, "{} at {} on {gpu}", events[sample.event_index()], sample.unit());
     }
     pass
 }

@@ -23,13 +23,13 @@ impl Planted {
             // Both halves differ between samples. Windows have only 16 bits in the upper one.
             let serial = counts.len() as u64 + 1;
             let fresh = (serial % 0x1FFF + 1) << 32 | (serial * 16 + 1);
-            let count = *counts.entry((plain[sample.event()], sample.unit())).or_insert(fresh);
-            let factor = match pass.events()[sample.event()].accumulation() {
+            let count = *counts.entry((plain[sample.event_index()], sample.unit())).or_insert(fresh);
+            let factor = match pass.events()[sample.event_index()].accumulation() {
                 None => 1,
                 Some(Resolution::Low) if gpu.target().starts_with("gfx9") => 2,
                 Some(_) => 8,
             };
-            expected.push((count * factor) & (u64::MAX >> (64 - 8 * sample.bytes())));
+            expected.push((count * factor) & (u64::MAX >> (64 - 8 * sample.byte_len())));
         }
         Ok(Self { counts, expected })
     }

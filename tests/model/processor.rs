@@ -1,4 +1,4 @@
-//! Packets, memory and registers. Hand-written dwords follow Linux's soc15d.h.
+//! AqlPackets, memory and registers. Hand-written dwords follow Linux's soc15d.h.
 
 use crate::refused;
 use pm4::Dimension::{Se, Xcc};

@@ -99,7 +99,7 @@ pub fn request() -> impl Strategy<Value = (Gpu, Vec<Series>)> {
 pub fn options(gpu: &Gpu, bits: u8) -> PassOptions {
     let mut options = PassOptions::new();
     if bits & 1 != 0 && gpu.generation() != Generation::Gfx10 {
-        options = options.with_vmids(0x8100);
+        options = options.with_vmid_mask(0x8100);
     }
     if bits & 2 != 0 {
         options = options.with_stages(Stages::CS | Stages::PS);

@@ -16,7 +16,7 @@ proptest! {
         let results: Vec<u64> = (0..pass.result_bytes() as u64 / 8).map(noise).collect();
         let (mut totals, mut sums) = (vec![7; pass.events().len()], vec![0_u64; pass.events().len()]);
         for sample in pass.samples() {
-            sums[sample.event()] = sums[sample.event()].wrapping_add(sample.value(&results).unwrap());
+            sums[sample.event_index()] = sums[sample.event_index()].wrapping_add(sample.value(&results).unwrap());
         }
         pass.totals(&results, &mut totals)?;
         prop_assert_eq!(totals, sums);
@@ -40,7 +40,7 @@ proptest! {
             let (mut model, mut start) = (Model::new(&gpu)?, CmdBuffer::new());
             pass.append(&mut start, Phase::Start, GpuAddr::new(0))?;
             model.run(start.dwords())?;
-            let mut samples: Vec<_> = pass.samples().map(|at| (events[at.event()], at.unit())).collect();
+            let mut samples: Vec<_> = pass.samples().map(|at| (events[at.event_index()], at.unit())).collect();
             samples.sort();
             outcomes.push((samples, pass.result_bytes(), model.registers()));
         }

@@ -93,10 +93,10 @@ fn check_sources(gpu: &Gpu, pass: &Pass) {
     let mut sources = BTreeMap::new();
     let (mut registers, mut sole) = (BTreeMap::new(), BTreeMap::new());
     for sample in pass.samples() {
-        let (event, unit) = (pass.events()[sample.event()], sample.unit());
+        let (event, unit) = (pass.events()[sample.event_index()], sample.unit());
         let source @ (mask, index, window, reg) = last[&(sample.offset() as u64)];
         assert_eq!(sources.insert(source, sample), None, "{event} at {unit} shares its source");
-        assert_eq!(last.contains_key(&(sample.offset() as u64 + 4)), sample.bytes() == 8);
+        assert_eq!(last.contains_key(&(sample.offset() as u64 + 4)), sample.byte_len() == 8);
         assert!(sample.offset() + 8 <= pass.result_bytes());
         let get = |dimension| unit.get(dimension).map(u32::from);
         assert_eq!(get(Dimension::Instance), Some(event.instance()));
@@ -135,7 +135,7 @@ fn check_sources(gpu: &Gpu, pass: &Pass) {
         }
         let counter = (reg & 0x3FFF_FFFF, window);
         assert_eq!(
-            *registers.entry(sample.event()).or_insert(counter),
+            *registers.entry(sample.event_index()).or_insert(counter),
             counter,
             "{event} changes its counter"
         );
@@ -224,9 +224,9 @@ proptest! {
         let mut results = vec![u64::MAX; pass.result_bytes() / 8];
         let mut expected = vec![0; events.len()];
         for sample in pass.samples() {
-            let count = sample.offset() as u64 + ((sample.bytes() as u64 / 8) << 40);
-            results[sample.offset() / 8] = if sample.bytes() == 8 { count } else { count | 0xDEAD << 32 };
-            expected[sample.event()] += count;
+            let count = sample.offset() as u64 + ((sample.byte_len() as u64 / 8) << 40);
+            results[sample.offset() / 8] = if sample.byte_len() == 8 { count } else { count | 0xDEAD << 32 };
+            expected[sample.event_index()] += count;
         }
         let mut totals = vec![7; events.len()];
         pass.totals(&results, &mut totals)?;

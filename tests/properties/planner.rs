@@ -76,7 +76,7 @@ proptest! {
         let profile = Profile::new(&gpu, items.iter().map(|(name, _)| name))?;
         for (name, events) in &items {
             let counter = profile.counters().iter().find(|counter| counter.name() == name).expect(name);
-            let counted = counter.samples().iter().map(|sample| profile.passes()[counter.pass()].events()[sample.event()]);
+            let counted = counter.samples().iter().map(|sample| profile.passes()[counter.pass()].events()[sample.event_index()]);
             prop_assert_eq!(BTreeSet::from_iter(counted), BTreeSet::from_iter(events.iter().copied()));
         }
         // Whole blocks first, and each event's instances together, so that no step of a packing fails

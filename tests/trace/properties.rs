@@ -94,8 +94,8 @@ proptest! {
         prop_assert!(rig.trace.windows().iter().map(|window| window.se()).eq(selected()));
         for window in rig.trace.windows().to_vec() {
             let (se, start) = (window.se(), buffer + window.offset());
-            prop_assert!(rig.is_on(se) && window.bytes() >= 128 << 10);
-            prop_assert_eq!(rig.window(se, 0), start..start + window.bytes());
+            prop_assert!(rig.is_on(se) && window.byte_len() >= 128 << 10);
+            prop_assert_eq!(rig.window(se, 0), start..start + window.byte_len());
             let (sa, target) = rig.target(se);
             prop_assert_eq!((sa, target), (window.sa(), window.target_cu()));
             // A lenient gfx9 trace takes any CU.
@@ -105,7 +105,7 @@ proptest! {
             rig.set("WPTR", se, rig.pointer(se, 32 * u64::from(se)));
         }
 
-        let found: Vec<_> = rig.stop()?.iter().map(|chunk| (chunk.se(), chunk.bytes())).collect();
+        let found: Vec<_> = rig.stop()?.iter().map(|chunk| (chunk.se(), chunk.byte_len())).collect();
         prop_assert_eq!(found, selected().map(|se| (se, 32 * u64::from(se))).collect::<Vec<_>>());
         prop_assert!((0..ses).all(|se| !rig.is_on(se)));
         if !rig.is_gfx9() {

@@ -62,7 +62,7 @@ fn each_se_gives_its_bytes_after_its_header() -> Result<()> {
         let chunks = rig.stop()?;
         assert_eq!(chunks.len(), 2);
         for (chunk, (se, bytes, start)) in chunks.iter().zip(written) {
-            assert_eq!((chunk.se(), chunk.addr().get(), chunk.bytes()), (se, start, bytes));
+            assert_eq!((chunk.se(), chunk.addr().get(), chunk.byte_len()), (se, start, bytes));
             assert_eq!(flags(chunk), [false; 3], "the ones in the control memory show on {}", rig.gpu);
             // 0x11, version 4, SIMD mask 4, CU 1 and the SE.
             let header = [0x11, 0x80, 0x14, (se as u8) << 2, 0, 0, 0, 0];
@@ -81,7 +81,9 @@ fn faults_are_reported_for_their_se_alone() -> Result<()> {
         for mut rig in rigs() {
             let (register, value, expected) = match (fault, rig.is_gfx9()) {
                 (0, true) => ("STATUS", 1 << 31, [true, false, false]),
-                (0, false) => ("WPTR", rig.pointer(3, rig.trace.windows()[1].bytes()), [true, false, false]),
+                (0, false) => {
+                    ("WPTR", rig.pointer(3, rig.trace.windows()[1].byte_len()), [true, false, false])
+                }
                 // gfx9's counter does not count what was dropped.
                 (1, true) => ("CNTR", 5, [false; 3]),
                 (1, false) => ("DROPPED_CNTR", 5, [false, true, false]),
@@ -99,7 +101,7 @@ fn faults_are_reported_for_their_se_alone() -> Result<()> {
 #[test]
 fn a_pointer_beyond_the_window_is_an_error_unless_its_se_is_not_traced() -> Result<()> {
     for mut rig in rigs() {
-        let beyond = rig.pointer(3, rig.trace.windows()[1].bytes() + 32);
+        let beyond = rig.pointer(3, rig.trace.windows()[1].byte_len() + 32);
         rig.set("WPTR", 2, beyond);
         assert_eq!(rig.stop()?.len(), 2);
         rig.set("WPTR", 3, beyond);

@@ -44,7 +44,7 @@ fn no_swap_aims_at_the_buffer_being_filled() -> Result<()> {
                 let full = std::mem::replace(&mut filling, next(&rig, turn));
                 let swap = rig.poll(if gfx9 { 1 << 31 } else { 1 << (turn % 2) })?.unwrap();
                 let chunk = swap.chunk();
-                assert_eq!(chunk.addr().get()..chunk.addr().get() + chunk.bytes(), full);
+                assert_eq!(chunk.addr().get()..chunk.addr().get() + chunk.byte_len(), full);
                 assert_eq!((chunk.buffer(), chunk.addr()), (turn % buffers, rig.data_at[turn % buffers]));
                 assert!(chunk.is_full() && !chunk.lost_data());
                 let header = chunk.header().map(|header| (header[1] >> 5, header[4]));
@@ -56,7 +56,7 @@ fn no_swap_aims_at_the_buffer_being_filled() -> Result<()> {
             assert_eq!(rig.poll(0)?, None);
             rig.set("WPTR", SE, 3);
             let [last] = rig.stop()?[..] else { panic!("one SE is traced") };
-            assert_eq!((last.addr().get(), last.bytes(), last.is_full()), (filling.start, 96, false));
+            assert_eq!((last.addr().get(), last.byte_len(), last.is_full()), (filling.start, 96, false));
             rig.bound.rewind();
             assert_eq!(rig.bound.read(&rig.control())?[0].addr().get(), first);
         }

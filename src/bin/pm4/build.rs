@@ -137,6 +137,6 @@ fn add_pass(object: &mut Value, Bound { pass, counters, streams }: &Bound<'_>) {
 }
 
 fn sample_json(counter: &str, sample: &Sample) -> Value {
-    let object = json!({ "counter": counter, "offset": sample.offset(), "bytes": sample.bytes() });
+    let object = json!({ "counter": counter, "offset": sample.offset(), "bytes": sample.byte_len() });
     output::with_unit(object, sample.unit())
 }

@@ -58,11 +58,11 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
     let [old, new] = streams.map(|all| if join && all.len() > 1 { vec![joined(&all)] } else { all });
     let diffs = old.iter().zip(&new).enumerate().map(|(index, (old, new))| {
         let diff =
-            Diff::new(&gpu, &old.dwords, &new.dwords).first_offsets(old.first_offset, new.first_offset);
+            Diff::new(&gpu, &old.dwords, &new.dwords).with_first_offsets(old.first_offset, new.first_offset);
         (
             index,
             new.title.as_ref().or(old.title.as_ref()),
-            diff.ignore_addresses(args.ignore_addresses).color(color),
+            diff.with_addresses_ignored(args.ignore_addresses).with_color(color),
         )
     });
     let mut changed = diffs.filter(|(.., diff)| !diff.is_empty()).peekable();

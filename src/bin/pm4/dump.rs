@@ -2,7 +2,7 @@
 
 use crate::args::{ColorArgs, FormArgs, GpuArgs};
 use crate::{Result, input, output};
-use pm4::dump::{Listing, Packet, Value, decode};
+use pm4::dump::{FieldValue, Listing, Packet, decode};
 use std::io::{self, Write};
 use std::{path::PathBuf, process::ExitCode};
 
@@ -29,12 +29,14 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
         if args.json {
             let title = serde_json::Value::from(section.title.as_deref());
             let head = format!(r#""format":{},"section":{index},"title":{title}"#, output::FORMAT);
-            decode(&gpu, dwords).first_offset(first).try_for_each(|packet| json_line(out, &head, &packet))?;
+            decode(&gpu, dwords)
+                .with_first_offset(first)
+                .try_for_each(|packet| json_line(out, &head, &packet))?;
         } else {
             let (gap, size) = (if index > 0 { "\n" } else { "" }, output::count(dwords.len(), "dword"));
             let title = section.title.as_deref().map(|title| format!("{title}: ")).unwrap_or_default();
             writeln!(out, "{gap}# {title}{size}; offsets count dwords")?;
-            write!(out, "{}", Listing::new(&gpu, dwords).first_offset(first).color(color))?;
+            write!(out, "{}", Listing::new(&gpu, dwords).with_first_offset(first).with_color(color))?;
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -43,10 +45,10 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
 /// Written piece by piece, which is several times faster than building a document for each packet.
 /// Every string here is a name from the tables or hex, so none needs escaping.
 fn json_line<W: Write>(out: &mut W, head: &str, packet: &Packet<'_>) -> io::Result<()> {
-    let (offset, name, dwords) = (packet.offset(), packet.name(), Value::Dwords(packet.dwords()));
+    let (offset, name, dwords) = (packet.offset(), packet.name(), FieldValue::Dwords(packet.dwords()));
     write!(out, r#"{{"offset":{offset},"name":"{name}","dwords":"{dwords}","fields":{{"#)?;
     list(out, packet.fields(), |out, field| match field.value() {
-        Value::Number(number) => write!(out, r#""{}":{number}"#, field.name()),
+        FieldValue::Number(number) => write!(out, r#""{}":{number}"#, field.name()),
         value => write!(out, r#""{}":"{value}""#, field.name()),
     })?;
     write!(out, r#"}},"writes":["#)?;

@@ -29,8 +29,8 @@ pub struct RequestArgs {
     #[arg(long, value_name = "N")]
     device: Option<u32>,
     /// The VMIDs whose waves SQ counts, one bit each, such as 0xff00
-    #[arg(long, value_name = "MASK", value_parser = vmids)]
-    vmids: Option<u16>,
+    #[arg(long, value_name = "MASK", value_parser = vmid_mask)]
+    vmid_mask: Option<u16>,
     /// The shader stages that SQ counts, such as cs,ps
     #[arg(long, value_name = "LIST")]
     stages: Option<Stages>,
@@ -111,8 +111,8 @@ impl RequestArgs {
 
     fn options(&self) -> PassOptions {
         let mut options = PassOptions::new();
-        if let Some(vmids) = self.vmids {
-            options = options.with_vmids(vmids);
+        if let Some(vmid_mask) = self.vmid_mask {
+            options = options.with_vmid_mask(vmid_mask);
         }
         if let Some(stages) = self.stages {
             options = options.with_stages(stages);
@@ -190,7 +190,7 @@ fn deeper(depth: usize, character: char) -> usize {
     }
 }
 
-fn vmids(text: &str) -> std::result::Result<u16, &'static str> {
+fn vmid_mask(text: &str) -> std::result::Result<u16, &'static str> {
     let mask = number(text).ok().and_then(|mask| mask.try_into().ok());
     mask.ok_or("give a mask of at most 16 bits, in decimal or as 0x and hex digits")
 }

@@ -183,7 +183,7 @@ fn document(args: &Args, gpu: &Gpu, trace: &Trace, data_at: &[GpuAddr], streams:
         json!({
             "se": window.se(),
             "offset": window.offset(),
-            "bytes": window.bytes(),
+            "bytes": window.byte_len(),
             "sa": window.sa(),
             "target_cu": window.target_cu(),
         })
@@ -227,7 +227,7 @@ fn summary(
         row![
             format!("SE {}", window.se()),
             format!("SA {}, {unit} {}", window.sa(), window.target_cu()),
-            format!("{} bytes at offset {:#x}", window.bytes(), window.offset()),
+            format!("{} bytes at offset {:#x}", window.byte_len(), window.offset()),
         ]
     });
     output::table(out, "  ", &rows.collect::<Vec<_>>())?;

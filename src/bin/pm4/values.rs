@@ -103,18 +103,18 @@ impl Style {
 fn number_json(number: Number) -> serde_json::Value {
     match number {
         Number::Count(count) => count.into(),
-        Number::Real(real) => real.into(),
+        other => other.to_f64().into(),
     }
 }
 
 /// For reading; CSV and JSON keep every digit.
 fn rounded(number: Number) -> String {
     match number {
-        Number::Count(count) => count.to_string(),
         Number::Real(real) if real == 0.0 || (1e-3..1e20).contains(&real.abs()) => {
             format!("{real:.6}").trim_end_matches('0').trim_end_matches('.').into()
         }
         Number::Real(real) => format!("{real:.3e}"),
+        exact => exact.to_string(),
     }
 }
 
