@@ -112,10 +112,3 @@ fn a_full_stdout_is_named() {
     let run = run(command("build --gpu mi300x SQ_WAVES").stdout(full));
     assert!(run.status == 1 && run.stderr.contains("cannot write to standard output"), "{}", run.stderr);
 }
-
-#[test]
-fn the_readme_shows_what_build_prints() {
-    let sample = include_str!("../../README.md").split_once("$ cargo run --release -- ").unwrap().1;
-    let (line, shown) = sample.split_once("```").unwrap().0.split_once('\n').unwrap();
-    assert_eq!(pm4(line).stdout, shown);
-}

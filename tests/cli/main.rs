@@ -5,6 +5,7 @@ mod check;
 mod doctor;
 mod dump;
 mod list;
+mod manual;
 mod plan;
 mod results;
 mod trace;

@@ -7,6 +7,7 @@ mod build;
 mod check;
 #[cfg(unix)]
 mod child;
+mod completions;
 mod diff;
 mod doctor;
 mod dump;
@@ -68,6 +69,8 @@ enum Command {
     Info(info::Args),
     /// Say why this machine's counters would read zero or be wrong; exits with 1 on a finding
     Doctor(doctor::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -87,6 +90,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(&args, out),
         Command::Info(args) => info::run(&args, out),
         Command::Doctor(args) => doctor::run(&args, out),
+        Command::Completions(args) => completions::run(&args, out),
     };
     match outcome.and_then(|status| output::verdict(out.flush(), status)) {
         Ok(status) => status,
