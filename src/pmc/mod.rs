@@ -24,6 +24,7 @@ use crate::{AqlPacket, CmdBuffer, Event, Gpu, GpuAddr, debug_trace};
 use alloc::vec::Vec;
 use layout::Layout;
 use template::{Store, Template};
+use totals::Totals;
 
 /// One of a pass's three streams.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,7 +70,7 @@ pub struct Pass {
     events: Vec<Event>,
     pub(crate) layout: Layout,
     template: Template,
-    runs: Vec<totals::Run>,
+    totals: Totals,
     pub(crate) blocks: &'static [Block],
 }
 
@@ -115,9 +116,9 @@ impl Pass {
     pub fn with_options(gpu: &Gpu, events: &[Event], options: PassOptions) -> Result<Self> {
         let layout = assign::assign(gpu, events, |&event| Ok(event))?;
         options.check(gpu, &layout)?;
-        let (template, runs) =
-            (Template::new(gpu, &layout, options, Store::default()), totals::runs(&layout));
-        Ok(Self { events: events.to_vec(), layout, template, runs, blocks: gpu.target.blocks })
+        let (template, totals) =
+            (Template::new(gpu, &layout, options, Store::default()), Totals::new(&layout));
+        Ok(Self { events: events.to_vec(), layout, template, totals, blocks: gpu.target.blocks })
     }
 
     /// The events, as they were given.
@@ -198,7 +199,7 @@ impl Pass {
             InvalidArgument,
             "there are {entries} totals for {events} events; give one for each"
         );
-        totals::sum(&self.layout, &self.runs, results, totals);
+        self.totals.sum(results, totals);
         Ok(())
     }
 
