@@ -2,7 +2,7 @@
 
 use super::doctor::access;
 use super::{Canary, Check, Device, Runner, Verdict};
-use crate::error::Result;
+use crate::{Generation, Result};
 use alloc::format;
 use core::time::Duration;
 
@@ -18,7 +18,10 @@ impl Device {
         let mut checks = self.preflight().into_iter().chain([access(self.machine(), "kfd", "/dev/kfd")]);
         match checks.find(forbids_running) {
             Some(check) => Check::skipped(NAME, format!("mend the finding for {} first", check.name())),
-            None => explain(Runner::new(self, timeout).and_then(|mut runner| runner.canary())),
+            None => explain(
+                Runner::new(self, timeout)
+                    .and_then(|mut runner| Ok((runner.canary()?, runner.gpu.generation()))),
+            ),
         }
     }
 }
@@ -28,11 +31,18 @@ fn forbids_running(check: &Check) -> bool {
         && ["kfd", "render-node", "target", "firmware"].contains(&check.name())
 }
 
-fn explain(outcome: Result<Canary>) -> Check {
+fn explain(outcome: Result<(Canary, Generation)>) -> Check {
     let log = "sudo dmesg | grep -i -e amdgpu -e kfd";
     match outcome {
-        Ok(counting @ Canary::Counting { .. }) => Check::ok(NAME, format!("{counting}")),
-        Ok(dead) => Check::finding(NAME, format!("{dead}"), &[log]),
+        Ok((Canary::Counting { ticks }, Generation::Gfx1250)) => Check::ok(
+            NAME,
+            format!(
+                "the GPU is counting (GRBM_COUNT rose by {ticks}), but on gfx1250 Linux 7.2 switches on no other \
+                 queue's counting, so shader counts may still be zero"
+            ),
+        ),
+        Ok((counting @ Canary::Counting { .. }, _)) => Check::ok(NAME, format!("{counting}")),
+        Ok((dead, _)) => Check::finding(NAME, format!("{dead}"), &[log]),
         Err(cause) => {
             Check::finding(NAME, format!("GRBM_COUNT could not be counted: {cause}"), &["rocminfo", log])
         }
@@ -52,8 +62,10 @@ mod tests {
             (Ok(Canary::NotCounting), Verdict::Finding, "not counting"),
             (Err(error!(Device, "the lock is busy")), Verdict::Finding, "the lock is busy"),
         ] {
-            let check = explain(outcome);
+            let check = explain(outcome.map(|canary| (canary, Generation::Gfx94)));
             assert!(check.verdict() == verdict && check.message().contains(words), "{check:?}");
         }
+        let doubtful = explain(Ok((Canary::Counting { ticks: 7 }, Generation::Gfx1250)));
+        assert!(doubtful.message().contains("may still be zero"), "{doubtful:?}");
     }
 }
