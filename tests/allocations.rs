@@ -1,35 +1,13 @@
 //! What runs once per dispatch must not allocate, and the rest must not outgrow its request.
 
+#[path = "common/heap.rs"]
+pub mod heap;
+
 use pm4::*;
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::hint::black_box;
 
-struct Counting;
-
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
-thread_local!(static BYTES: Cell<usize> = const { Cell::new(0) });
-
-// SAFETY: both methods pass their arguments on to the system allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        BYTES.set(BYTES.get() + layout.size());
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
 fn allocations<T>(work: impl FnOnce() -> Result<T>) -> usize {
-    let before = ALLOCATIONS.get();
-    work().unwrap();
-    ALLOCATIONS.get() - before
+    heap::measure(work).1.allocations
 }
 
 #[test]
@@ -69,7 +47,6 @@ fn updating_and_reading_values_do_not_allocate() -> Result<()> {
     Ok(())
 }
 
-/// Everything that is allocated is counted, also what is freed again.
 #[test]
 #[cfg_attr(feature = "debug-trace", ignore = "printing allocates")]
 fn memory_grows_linearly_with_samples() -> Result<()> {
@@ -80,12 +57,14 @@ fn memory_grows_linearly_with_samples() -> Result<()> {
             let names =
                 blocks.map(|(block, slots)| (0..slots * passes).map(move |id| format!("{block}:{}", 2 + id)));
             let mut request = Request::from_iter(names.into_iter().flatten());
-            let before = BYTES.get();
-            let profile = Profile::plan(&catalog, request.set_options(options))?;
-            let results: Vec<_> =
-                profile.passes().iter().map(|pass| vec![1; pass.result_bytes() / 8]).collect();
-            profile.values(&results)?;
-            Ok((BYTES.get() - before, profile.passes().iter().map(|pass| pass.samples().count()).sum()))
+            let (profile, usage) = heap::measure(|| {
+                let profile = Profile::plan(&catalog, request.set_options(options))?;
+                let results: Vec<_> =
+                    profile.passes().iter().map(|pass| vec![1; pass.result_bytes() / 8]).collect();
+                profile.values(&results)?;
+                Ok(profile)
+            });
+            Ok((usage.bytes, profile.passes().iter().map(|pass| pass.samples().count()).sum()))
         };
         let ((bytes, samples), (more_bytes, more_samples)) = (measure(1)?, measure(10)?);
         println!("{bytes} bytes for {samples} samples, {more_bytes} for {more_samples}");

@@ -1,6 +1,8 @@
 //! Each finding of the checker, beside a near miss that passes. The dwords are written out from
 //! Linux's packet and register headers.
 
+pub mod common;
+
 use pm4::dump::{Severity, check};
 use pm4::*;
 use proptest::prelude::*;
@@ -258,11 +260,7 @@ fn garbage() -> impl Strategy<Value = Vec<u32>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: prop::test_runner::RngSeed::Fixed(3),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(common::seeded(256))]
 
     #[test]
     fn any_dwords_give_findings_within_them(stream in garbage(), skip in 0..3_usize) {

@@ -1,10 +1,11 @@
 //! The decoder, the listing and the diff. Expected values are from Linux's headers and from umr.
 
+pub mod common;
+
 use pm4::dump::{Diff, FieldValue, Listing, Packet, decode};
 use pm4::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use std::collections::BTreeSet;
 
 const NOP: u32 = 0xFFFF_1000;
@@ -202,7 +203,7 @@ fn packet() -> impl Strategy<Value = Vec<u32>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(common::seeded(256))]
 
     #[test]
     fn every_dword_is_in_one_packet(gpu in any_gpu(), parts in vec(prop_oneof![packet(), vec(any::<u32>(), 1)], 0..20)) {
@@ -247,10 +248,9 @@ proptest! {
 /// The buffers of umr's listing: their dwords, and umr's text for each. Those that umr omits are zero.
 /// They include every register offset, so register names cannot be compared.
 fn umr_buffers(file: &str) -> Vec<(Vec<u32>, Vec<String>)> {
-    let folder = std::env::var("PM4_SAMPLES").expect("PM4_SAMPLES names the samples folder");
     let hex = |text: &str| u32::from_str_radix(text.trim().trim_start_matches("0x"), 16).unwrap();
     let mut buffers = Vec::new();
-    let text = std::fs::read_to_string(format!("{folder}/pm4/{file}")).unwrap();
+    let text = std::fs::read_to_string(common::sample_path("pm4").join(file)).unwrap();
     for buffer in text.split("Decoding IB at ").skip(1) {
         let len = buffer.split(" of ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
         let (mut dwords, mut texts) = (vec![0; len], vec![String::new(); len]);

@@ -1,5 +1,7 @@
 //! rocprofiler's definition files. The ignored tests read the folder that PM4_SAMPLES names.
 
+pub mod common;
+
 use pm4::{Catalog, ErrorKind, Event, Gpu, Number, Profile, Request, Result};
 
 fn load_on(gpu: &str, file: impl AsRef<[u8]>) -> Result<Catalog> {
@@ -237,8 +239,7 @@ fn replacing_a_corrected_metric_is_noted_when_it_is_used() -> Result<()> {
 }
 
 fn sample(name: &str) -> Vec<u8> {
-    let folder = std::env::var("PM4_SAMPLES").expect("PM4_SAMPLES names the samples folder");
-    std::fs::read(format!("{folder}/defs/{name}")).unwrap()
+    std::fs::read(common::sample_path("defs").join(name)).unwrap()
 }
 
 #[test]

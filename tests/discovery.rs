@@ -1,5 +1,6 @@
 //! GPUs from saved trees.
 
+pub mod common;
 #[path = "common/tree.rs"]
 mod tree;
 
@@ -149,7 +150,7 @@ fn properties_are_constants() {
 }
 
 fn samples(folder: &str) -> (PathBuf, BTreeSet<String>) {
-    let folder = PathBuf::from(std::env::var_os("PM4_SAMPLES").expect("PM4_SAMPLES")).join(folder);
+    let folder = common::sample_path(folder);
     let names = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let names = names.collect();
     (folder, names)

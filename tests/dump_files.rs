@@ -1,8 +1,10 @@
 //! Dump files in each form that people have them.
 
+pub mod common;
+
 use pm4::dump::{Dump, Section};
 use pm4::{CmdBuffer, CmdBuilder, DebugTrace, ErrorKind, Gfx94, GpuAddr, XccMask};
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{collections::BTreeMap, fs};
 
 /// A write of GRBM_GFX_INDEX and a barrier.
 const STREAM: [u32; 5] = [0xC001_7900, 0x200, 0xE000_0000, 0xC000_4600, 0x407];
@@ -26,9 +28,7 @@ fn bytes(dwords: &[u32]) -> Vec<u8> {
 
 #[track_caller]
 fn assert_refused(outcome: pm4::Result<Dump>, part: &str) {
-    let error = outcome.expect_err(part);
-    assert_eq!(error.kind(), ErrorKind::Malformed);
-    assert!(error.to_string().contains(part), "{error:?} lacks {part:?}");
+    common::refused(outcome, ErrorKind::Malformed, part);
 }
 
 #[track_caller]
@@ -276,13 +276,8 @@ fn a_umr_listing_keeps_whole_packets_at_their_offsets() {
     assert_refused(Dump::from_text(text.replace("0x00000407", "0x0000407").as_bytes()), "line 6");
 }
 
-fn shared(variable: &str, name: &str) -> Vec<u8> {
-    let folder = std::env::var_os(variable).unwrap_or_else(|| panic!("set {variable}"));
-    fs::read(PathBuf::from(folder).join(name)).unwrap()
-}
-
 fn sample(name: &str) -> Dump {
-    Dump::from_text(&shared("PM4_SAMPLES", name)).unwrap()
+    Dump::from_text(&fs::read(common::sample_path(name)).unwrap()).unwrap()
 }
 
 /// The offset and header of each packet.
@@ -318,8 +313,11 @@ fn aqlprofile_logs_have_the_counts_of_the_index() {
     }
     let gcea = sample("pm4/aqlprofile_GCEA_sequence.txt");
     assert_eq!(sample("constructed/gcea.hex"), gcea);
-    assert_eq!(Dump::from_binary(&shared("PM4_SAMPLES", "constructed/gcea.bin")), Ok(gcea));
-    assert_refused(Dump::from_text(&shared("PM4_SAMPLES", "pm4/umr_aql_packets.hex")), "3 AQL packets");
+    assert_eq!(Dump::from_binary(&fs::read(common::sample_path("constructed/gcea.bin")).unwrap()), Ok(gcea));
+    assert_refused(
+        Dump::from_text(&fs::read(common::sample_path("pm4/umr_aql_packets.hex")).unwrap()),
+        "3 AQL packets",
+    );
 }
 
 #[test]
@@ -345,7 +343,7 @@ fn rings_and_listings_have_the_counts_of_the_index() {
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn aqlprofile_s_trace_gives_back_its_streams() {
-    let cases = String::from_utf8(shared("PM4_VECTORS", "pmc.jsonl")).unwrap();
+    let cases = fs::read_to_string(common::vector_path("pmc.jsonl")).unwrap();
     let mut expected = Vec::new();
     for id in ["mi300x/real/waves_busy", "rx7900xtx/real/waves_busy"] {
         let case = cases.lines().find(|case| case.contains(&format!("\"{id}\""))).unwrap();
@@ -355,7 +353,10 @@ fn aqlprofile_s_trace_gives_back_its_streams() {
             expected.push(words.map(|word| u32::from_str_radix(word, 16).unwrap()).collect::<Vec<_>>());
         }
     }
-    assert_eq!(streams(&Dump::from_text(&shared("PM4_VECTORS", "debug_trace.txt")).unwrap()), expected);
+    assert_eq!(
+        streams(&Dump::from_text(&fs::read(common::vector_path("debug_trace.txt")).unwrap()).unwrap()),
+        expected
+    );
 }
 
 #[test]

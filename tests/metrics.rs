@@ -1,9 +1,10 @@
 //! The built-in metrics, on counts planted in result buffers.
 
+pub mod common;
+
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
-use std::{env, fs};
 
 use pm4::*;
 
@@ -46,10 +47,6 @@ fn random(seed: u32) -> impl Fn(&str, usize) -> u32 {
 
 fn is_close(left: f64, right: f64) -> bool {
     (left - right).abs() <= 1e-9 * left.abs().max(right.abs())
-}
-
-fn samples() -> PathBuf {
-    env::var_os("PM4_SAMPLES").expect("PM4_SAMPLES names the samples folder").into()
 }
 
 #[test]
@@ -144,7 +141,7 @@ fn constants_match_kfd_topologies() -> Result<()> {
         ("w7500_harvested", "w7500"),
         ("vega10_old_kernel", "mi25"),
     ] {
-        let text = fs::read_to_string(samples().join(format!("topology/{file}.properties"))).unwrap();
+        let text = fs::read_to_string(common::sample_path(&format!("topology/{file}.properties"))).unwrap();
         let mut properties: BTreeMap<_, _> = text.lines().filter_map(|line| line.split_once(' ')).collect();
         // Only the Vega 10's kernel is too old to have it.
         properties.entry("gfx_target_version").or_insert("90000");
@@ -161,7 +158,7 @@ fn constants_match_kfd_topologies() -> Result<()> {
 #[ignore = "needs PM4_SAMPLES"]
 fn every_name_of_a_full_profile_is_built_in() -> Result<()> {
     let (gpu, mut groups) = (Gpu::new("gfx942")?, 0);
-    for entry in fs::read_dir(samples().join("requests/mi300x_full_profile")).unwrap() {
+    for entry in fs::read_dir(common::sample_path("requests/mi300x_full_profile")).unwrap() {
         let text = fs::read_to_string(entry.unwrap().path()).unwrap();
         for names in text.lines().filter_map(|line| line.strip_prefix("pmc:")) {
             if !names.trim().is_empty() {
@@ -190,7 +187,7 @@ fn documented_differences() -> BTreeSet<(&'static str, &'static str)> {
 #[cfg(feature = "files")]
 #[ignore = "needs PM4_SAMPLES"]
 fn metrics_agree_with_rocprofiler_or_are_documented() -> Result<()> {
-    let file = fs::read(samples().join("defs/counter_defs.yaml")).unwrap();
+    let file = fs::read(common::sample_path("defs/counter_defs.yaml")).unwrap();
     let targets: BTreeSet<_> = gpus().map(|gpu| gpu.target()).collect();
     let (mut differences, mut compared) = (BTreeSet::new(), 0);
     for target in targets {

@@ -1,7 +1,8 @@
 //! rocprof and rocprofv3 request files. The ignored tests read the folder that PM4_SAMPLES names.
 
+pub mod common;
+
 use pm4::{Catalog, ErrorKind, Gpu, Profile, Request, Result};
-use std::path::PathBuf;
 
 fn catalog(gpu: &str) -> Catalog {
     Catalog::new(&Gpu::new(gpu).unwrap())
@@ -37,8 +38,7 @@ fn assert_noted(profile: &Profile, text: &str) {
 
 #[track_caller]
 fn assert_refused(file: impl AsRef<[u8]>, kind: ErrorKind, text: &str) {
-    let error = plan(file).map(|profile| passes(&profile)).unwrap_err();
-    assert!(error.kind() == kind && error.to_string().contains(text), "{error:?}");
+    common::refused(plan(file), kind, text);
 }
 
 #[test]
@@ -179,12 +179,8 @@ fn bombs_deep_nesting_and_large_files_are_refused() {
     assert_refused("pmc: SQ_WAVES\n".repeat(80_000), ErrorKind::LimitExceeded, "1 MiB");
 }
 
-fn samples() -> PathBuf {
-    std::env::var_os("PM4_SAMPLES").expect("PM4_SAMPLES names the samples folder").into()
-}
-
 fn sample(path: &str) -> Vec<u8> {
-    std::fs::read(samples().join(path)).unwrap()
+    std::fs::read(common::sample_path(path)).unwrap()
 }
 
 /// With ROCm's definitions, and some extra files.
@@ -275,7 +271,7 @@ fn samples_with_metrics_have_the_names_and_passes_of_their_index() {
 #[test]
 #[ignore = "needs PM4_SAMPLES"]
 fn the_full_profile_has_23_passes_and_repacks_into_14() {
-    let folder = std::fs::read_dir(samples().join("requests/mi300x_full_profile")).unwrap();
+    let folder = std::fs::read_dir(common::sample_path("requests/mi300x_full_profile")).unwrap();
     let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     assert_eq!(paths.len(), 24);

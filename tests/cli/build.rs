@@ -45,12 +45,7 @@ fn refusals_exit_1_and_wrong_usage_2() {
         ("build --gpu mi300x", 2, "COUNTER"),
     ];
     for (line, status, message) in cases {
-        let run = pm4(line);
-        assert!(
-            run.status == status && run.stdout.is_empty() && run.stderr.contains(message),
-            "{line}: {}",
-            run.stderr
-        );
+        crate::assert_fails(line, status, message);
     }
 }
 

@@ -60,8 +60,7 @@ fn errors_still_fail_when_the_output_is_closed() {
 }
 
 fn sample(gpu: &str, file: &str) -> Run {
-    let folder = std::env::var_os("PM4_SAMPLES").expect("set PM4_SAMPLES to the samples folder");
-    run(command(&format!("check --gpu {gpu}")).arg(std::path::Path::new(&folder).join(file)))
+    run(command(&format!("check --gpu {gpu}")).arg(crate::common::sample_path(file)))
 }
 
 #[test]

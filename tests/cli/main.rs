@@ -2,6 +2,8 @@
 
 mod build;
 mod check;
+#[path = "../common/mod.rs"]
+pub mod common;
 mod doctor;
 mod dump;
 mod list;
@@ -35,6 +37,16 @@ fn run(command: &mut Command) -> Run {
 
 fn pm4(line: &str) -> Run {
     run(&mut command(line))
+}
+
+#[track_caller]
+fn assert_fails(line: &str, status: i32, message: &str) {
+    let run = pm4(line);
+    assert!(
+        run.status == status && run.stdout.is_empty() && run.stderr.contains(message),
+        "{line}: {}",
+        run.stderr
+    );
 }
 
 impl Run {

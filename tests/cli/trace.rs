@@ -91,12 +91,7 @@ fn refusals_exit_1_and_wrong_usage_2() {
         ("--gpu mi210 --simd 1 --simd-mask 1", 2, "cannot be used with"),
     ];
     for (flags, status, message) in cases {
-        let run = pm4(&format!("trace {flags}"));
-        assert!(
-            run.status == status && run.stdout.is_empty() && run.stderr.contains(message),
-            "{flags}: {}",
-            run.stderr
-        );
+        crate::assert_fails(&format!("trace {flags}"), status, message);
     }
 }
 

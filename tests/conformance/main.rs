@@ -10,6 +10,8 @@ mod c_library;
 #[cfg(all(feature = "capi", target_os = "linux"))]
 mod c_traces;
 mod checker;
+#[path = "../common/mod.rs"]
+pub mod common;
 mod compact;
 mod expected;
 mod on_model;

@@ -6,11 +6,6 @@ use pm4::{Dimension, ErrorKind, Event, Gpu, Pass, Phase, Profile, Resolution, To
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-fn cases_of(kind: &str, check: impl Fn(&Device<'_>, &Value) -> Outcome) {
-    let devices = Devices::load();
-    each_case("pmc.jsonl", |case| case["kind"] == kind, |case| check(&devices.get(&case["device"])?, case));
-}
-
 pub fn events(case: &Value) -> pm4::Result<Vec<Event>> {
     let event = |row: &Value| {
         let event =
@@ -27,7 +22,7 @@ pub fn events(case: &Value) -> pm4::Result<Vec<Event>> {
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn pmc_streams_match_aqlprofile() {
-    cases_of("streams", |device, case| {
+    cases_of("pmc.jsonl", "streams", |device, case| {
         let events = events(case)?;
         let pass = Pass::new(&device.gpu, &events);
         if let Some((rule, kind)) = expected::refusal(device, case) {
@@ -145,7 +140,7 @@ fn pmc_names_give_the_recorded_events() {
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn pmc_refusals_match_aqlprofile() {
-    cases_of("refused", |device, case| {
+    cases_of("pmc.jsonl", "refused", |device, case| {
         let refusal =
             events(case).and_then(|events| Pass::new(&device.gpu, &events)).err().ok_or("it was accepted")?;
         let kinds: &[ErrorKind] = match string(&case["status"]) {
@@ -164,7 +159,7 @@ fn pmc_refusals_match_aqlprofile() {
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn pmc_coordinates_match_aqlprofile() {
-    cases_of("coords", |device, case| {
+    cases_of("pmc.jsonl", "coords", |device, case| {
         let name = string(&case["block"]);
         let block = device.block(name).ok_or("no such block")?;
         let per_device = &block["per_device"][string(&device.row["name"])];

@@ -9,11 +9,6 @@ const WAIT_REG_MEM: u32 = 0xC005_3C00;
 /// What AMD's library allocates for the control buffer beyond its records.
 const CONTROL_SLACK: u64 = 256;
 
-fn cases_of(kind: &str, check: impl Fn(&Device<'_>, &Value) -> Outcome) {
-    let devices = Devices::load();
-    each_case("sqtt.jsonl", |case| case["kind"] == kind, |case| check(&devices.get(&case["device"])?, case));
-}
-
 fn buffer<'a>(case: &'a Value, purpose: &str) -> &'a Value {
     list(&case["buffers"]).iter().find(|buffer| buffer["purpose"] == purpose).unwrap()
 }
@@ -79,7 +74,7 @@ pub fn expected_stream(device: &Device<'_>, case: &Value, name: &str, rules: &mu
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn sqtt_traces_match_aqlprofile() {
-    cases_of("trace", |device, case| {
+    cases_of("sqtt.jsonl", "trace", |device, case| {
         let trace = Trace::new(&device.gpu, &options(case))?;
         let (at, bytes) = (
             |purpose| address(&buffer(case, purpose)["addr"]),
@@ -167,7 +162,7 @@ fn check_readback(case: &Value, readback: &Value, bound: &BoundTrace) -> Outcome
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn sqtt_markers_match_aqlprofile() {
-    cases_of("marker", |device, case| {
+    cases_of("sqtt.jsonl", "marker", |device, case| {
         let object = &case["code_object"];
         let id = number(&object["id"]);
         let marker = if object["unload"] == true {
@@ -189,7 +184,7 @@ fn sqtt_markers_match_aqlprofile() {
 #[test]
 #[ignore = "needs PM4_VECTORS"]
 fn sqtt_refusals_match_aqlprofile() {
-    cases_of("refused", |device, case| {
+    cases_of("sqtt.jsonl", "refused", |device, case| {
         let version_1_only = ["mask", "token_mask", "token_mask2", "vm_id_mask", "concurrent"];
         if case["api"] != "v1" && version_1_only.iter().any(|name| case["params"].get(name).is_some()) {
             // The Rust API has the options of both versions, so this refusal is the C library's to make.

@@ -3,7 +3,6 @@
 use pm4::{Gpu, GpuAddr, Ip, Topology};
 use serde_json::Value;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 pub type Outcome<T = Verdict> = Result<T, Box<dyn std::error::Error>>;
 
@@ -11,13 +10,17 @@ pub type Outcome<T = Verdict> = Result<T, Box<dyn std::error::Error>>;
 pub type Verdict = Vec<&'static str>;
 
 pub fn text(file: &str) -> String {
-    let folder = std::env::var_os("PM4_VECTORS").expect("set PM4_VECTORS to a folder of vectors");
-    let path = PathBuf::from(folder).join(file);
-    std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+    std::fs::read_to_string(crate::common::vector_path(file)).unwrap()
 }
 
 pub fn json(file: &str) -> Value {
     serde_json::from_str(&text(file)).unwrap()
+}
+
+/// Checks each case of one kind on the device that it names.
+pub fn cases_of(file: &str, kind: &str, check: impl Fn(&Device<'_>, &Value) -> Outcome) {
+    let devices = Devices::load();
+    each_case(file, |case| case["kind"] == kind, |case| check(&devices.get(&case["device"])?, case));
 }
 
 /// Runs `check` on the cases that `wanted` picks, reports all failures, and prints a tally.

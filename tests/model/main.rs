@@ -1,5 +1,7 @@
 //! The model, and our counter streams run on it.
 
+#[path = "../common/mod.rs"]
+pub mod common;
 mod compact;
 mod counting;
 mod harvest;

@@ -223,11 +223,7 @@ fn any_packet() -> impl Strategy<Value = Vec<u32>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64,
-        rng_seed: prop::test_runner::RngSeed::Fixed(4),
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::common::seeded(64))]
 
     #[test]
     fn any_packets_end_and_give_the_same_state_twice(

@@ -3,11 +3,10 @@
 use pm4::{Event, Generation, Gpu, Pass, PassOptions, Product, Resolution, Stages};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 pub fn config(cases: u32) -> Config {
-    let (rng_seed, max_shrink_iters) = (RngSeed::Fixed(7), 50);
-    Config { cases, rng_seed, max_shrink_iters, failure_persistence: None, ..Config::default() }
+    Config { max_shrink_iters: 50, ..crate::common::seeded(cases) }
 }
 
 /// One event on several instances, as a request names it.

@@ -1,11 +1,12 @@
 //! Seeded property tests.
 
+#[path = "../common/mod.rs"]
+pub mod common;
 mod packets;
 mod passes;
 mod planner;
 
-use proptest::test_runner::{Config, RngSeed};
-
-fn config(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
+/// The 64-bit field that starts at a dword.
+fn wide(packet: &[u32], at: usize) -> u64 {
+    u64::from(packet[at + 1]) << 32 | u64::from(packet[at])
 }

@@ -2,6 +2,7 @@
 //!
 //! The arguments are read back at the bit positions of Linux's packet headers, not the library's.
 
+use crate::wide;
 use pm4::*;
 use proptest::prelude::*;
 
@@ -40,10 +41,6 @@ fn args() -> impl Strategy<Value = Args> {
 
 const BUILDERS: [&dyn CmdBuilder; 6] =
     [&Gfx9::new(), &Gfx94::new(), &Gfx10::new(), &Gfx11::new(), &Gfx12::new(), &Gfx1250::new()];
-
-fn wide(packet: &[u32], at: usize) -> u64 {
-    u64::from(packet[at + 1]) << 32 | u64::from(packet[at])
-}
 
 /// The register that a packet names, given its address field, and the packet without any PRED_EXEC.
 fn register(generation: Generation, stream: &[u32], at: usize) -> (Reg, &[u32]) {
@@ -139,7 +136,7 @@ const OPS: [(Emit, ReadBack); 14] = [
 ];
 
 proptest! {
-    #![proptest_config(crate::config(400))]
+    #![proptest_config(crate::common::seeded(400))]
 
     #[test]
     fn an_argument_is_encoded_whole_or_refused(args in args()) {

@@ -1,5 +1,6 @@
 //! Passes over random GPUs and requests, judged by a walk over their dwords.
 
+use crate::wide;
 use pm4::*;
 use proptest::prelude::*;
 use std::collections::BTreeMap;
@@ -55,10 +56,6 @@ fn stream(pass: &Pass, phase: Phase, results_at: u64) -> Vec<u32> {
     let mut buf = CmdBuffer::new();
     pass.append(&mut buf, phase, results_at.into()).unwrap();
     buf.dwords().to_vec()
-}
-
-fn wide(packet: &[u32], at: usize) -> u64 {
-    u64::from(packet[at + 1]) << 32 | u64::from(packet[at])
 }
 
 /// The register and the value, if the packet writes one.
@@ -168,7 +165,7 @@ fn check_sources(gpu: &Gpu, pass: &Pass) {
 }
 
 proptest! {
-    #![proptest_config(crate::config(64))]
+    #![proptest_config(crate::common::seeded(64))]
 
     #[test]
     fn every_sample_is_last_written_from_its_own_counter((gpu, events) in request()) {

@@ -68,7 +68,7 @@ fn fewest(gpu: &Gpu, sets: &[Vec<Event>]) -> usize {
 }
 
 proptest! {
-    #![proptest_config(crate::config(150))]
+    #![proptest_config(crate::common::seeded(150))]
 
     #[test]
     fn the_pass_count_is_the_optimum((gpu, mut items) in prop_oneof![items("mi210"), items("rx9060xt"), accumulators()]) {

@@ -1,5 +1,7 @@
 //! Thread trace, run on the model. Field positions are from Linux's gc_*_sh_mask.h.
 
+#[path = "../common/mod.rs"]
+pub mod common;
 mod golden;
 mod options;
 mod properties;

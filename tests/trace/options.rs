@@ -1,5 +1,6 @@
 //! Refusals, what a lenient trace does instead, and the choice of a WGP.
 
+use crate::common::refused;
 use crate::{COMMANDS, CONTROL, DATA, Rig, gpu};
 use pm4::ErrorKind::{BufferFull, DoesNotFit, InvalidArgument, Unsupported};
 use pm4::sqtt::{Marker, Trace, TraceOptions, TraceVmids};
@@ -15,12 +16,6 @@ fn gfx9() -> Gpu {
 
 fn gfx11() -> Gpu {
     gpu("gfx1100", "1,2,32,2")
-}
-
-#[track_caller]
-fn refused<T>(outcome: Result<T>, kind: ErrorKind, words: &str) {
-    let error = outcome.err().unwrap_or_else(|| panic!("no refusal with {words:?}"));
-    assert!(error.kind() == kind && error.to_string().contains(words), "{words:?}: {error}");
 }
 
 /// Refused when strict; when lenient, the streams are those of `like`.

@@ -5,7 +5,6 @@ use pm4::dump::{self, Severity};
 use pm4::sqtt::{Marker, TraceOptions, TraceVmids};
 use pm4::{CmdBuffer, Generation, Gpu, Topology, Unit};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 /// A target, its most XCCs and SEs on each, its arrays, and the CUs of a WGP.
 const TARGETS: [(&str, u32, u32, u32, u32); 8] = [
@@ -58,7 +57,7 @@ fn options(gpu: &Gpu, switches: [bool; 8]) -> TraceOptions {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::common::seeded(400))]
 
     #[test]
     fn each_se_gets_its_own_window_and_stop_ends_tracing(

@@ -1,0 +1,37 @@
+//! What several test programs need.
+
+use proptest::test_runner::{Config, RngSeed};
+use std::path::PathBuf;
+
+/// A path in the folder that PM4_SAMPLES names.
+pub fn sample_path(name: &str) -> PathBuf {
+    outside("PM4_SAMPLES", name)
+}
+
+/// A path in the folder that PM4_VECTORS names.
+pub fn vector_path(name: &str) -> PathBuf {
+    outside("PM4_VECTORS", name)
+}
+
+fn outside(variable: &str, name: &str) -> PathBuf {
+    let folder =
+        std::env::var_os(variable).unwrap_or_else(|| panic!("set {variable} to the folder with {name}"));
+    let path = PathBuf::from(folder).join(name);
+    assert!(path.exists(), "there is no {}; check {variable}", path.display());
+    path
+}
+
+/// The same cases on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
+}
+
+/// Asserts an error of this kind, with these words in its message.
+#[track_caller]
+pub fn refused<T>(outcome: pm4::Result<T>, kind: pm4::ErrorKind, words: &str) {
+    let Err(error) = outcome else { panic!("no refusal with {words:?}") };
+    assert!(
+        error.kind() == kind && error.to_string().contains(words),
+        "{error:?} is no {kind:?} with {words:?}"
+    );
+}
