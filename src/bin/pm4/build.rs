@@ -4,12 +4,11 @@ use crate::args::address;
 use crate::output::{self, count, one_line, row};
 use crate::request::RequestArgs;
 use crate::streams::Streams;
-use crate::{Result, plan};
+use crate::{Result, out_folder, plan};
 use pm4::{Counter, GpuAddr, Pass, Profile, Sample};
 use serde_json::{Value, json};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::{fs, process::ExitCode};
+use std::io::Write;
+use std::{path::PathBuf, process::ExitCode};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,13 +52,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
             .flat_map(|(number, pass)| pass.streams.files(&format!("pass{number}")))
             .collect();
         files.push(("profile.json".into(), format!("{}\n", document()).into()));
-        output::save(folder, &files)?;
-        remove_stale(folder, &files, passes.len()).map_err(|error| {
-            format!(
-                "cannot remove an earlier run's files from {}: {error}; use an empty folder",
-                folder.display()
-            )
-        })?;
+        out_folder::save(folder, &files, |name| is_of_later_pass(name, &files, passes.len()))?;
     }
     if args.json {
         output::json(out, &document())?;
@@ -83,29 +76,16 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
         plan::print_metrics(out, &profile, number - 1)?;
         streams.summary(out)?;
     }
-    match &args.out {
-        Some(folder) => writeln!(out, "The whole streams are in {}.", folder.display())?,
-        None => writeln!(out, "--json prints every dword; --out DIR saves the streams.")?,
-    }
+    out_folder::print_hint(out, args.out.as_deref())?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// Removes the files that are named like those just written, but for a pass beyond the last.
-fn remove_stale(folder: &Path, written: &[(String, Vec<u8>)], passes: usize) -> io::Result<()> {
-    let endings: Vec<_> = written.iter().filter_map(|(name, _)| name.strip_prefix("pass1.")).collect();
-    let is_stale = |name: &str| {
-        name.strip_prefix("pass").and_then(|rest| rest.split_once('.')).is_some_and(|(digits, ending)| {
-            endings.contains(&ending)
-                && digits.parse().is_ok_and(|number: usize| number > passes && number.to_string() == digits)
-        })
-    };
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        if entry.file_name().to_str().is_some_and(is_stale) && !entry.file_type()?.is_dir() {
-            fs::remove_file(entry.path())?;
-        }
-    }
-    Ok(())
+/// Whether a file is named like those just written, but for a pass beyond the last.
+fn is_of_later_pass(name: &str, written: &[(String, Vec<u8>)], passes: usize) -> bool {
+    name.strip_prefix("pass").and_then(|rest| rest.split_once('.')).is_some_and(|(digits, ending)| {
+        digits.parse().is_ok_and(|number: usize| number > passes && number.to_string() == digits)
+            && written.iter().any(|(name, _)| name.strip_prefix("pass1.") == Some(ending))
+    })
 }
 
 fn bind<'a>(args: &Args, profile: &'a Profile, index: usize) -> pm4::Result<Bound<'a>> {

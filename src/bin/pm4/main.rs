@@ -16,6 +16,9 @@ mod info;
 mod input;
 mod json_streams;
 mod list;
+#[cfg(unix)]
+mod out_file;
+mod out_folder;
 mod output;
 mod plan;
 mod request;

@@ -1,11 +1,11 @@
-//! Tables, JSON, messages and files.
+//! Tables, JSON and messages.
 
 use crate::Result;
 use pm4::{Dimension, Gpu, Unit};
 use serde_json::{Value, json};
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::{fs, path::Path, process::ExitCode};
+use std::process::ExitCode;
 
 /// The version of every JSON document that the program writes.
 pub const FORMAT: u32 = 1;
@@ -123,21 +123,4 @@ pub fn with_unit(mut object: Value, unit: Unit) -> Value {
         object[dimension.name()] = unit.get(dimension).into();
     }
     object
-}
-
-/// Writes all files under temporary names first, so that a failure leaves none half-written.
-pub fn save(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<()> {
-    let staged = |name: &str| folder.join(format!(".{name}.{}", std::process::id()));
-    let written = fs::create_dir_all(folder).and_then(|()| {
-        if let Some((name, _)) = files.iter().find(|(name, _)| folder.join(name).is_dir()) {
-            return Err(io::Error::other(format!("{name} is a folder")));
-        }
-        files.iter().try_for_each(|(name, bytes)| fs::write(staged(name), bytes))?;
-        files.iter().try_for_each(|(name, _)| fs::rename(staged(name), folder.join(name)))
-    });
-    written.map_err(|error| {
-        files.iter().for_each(|(name, _)| drop(fs::remove_file(staged(name))));
-        format!("cannot write into {}: {error}; give --out a folder that you may write to", folder.display())
-            .into()
-    })
 }

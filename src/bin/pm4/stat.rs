@@ -4,12 +4,11 @@ use crate::child::Supervisor;
 use crate::output::{self, count, one_line, row, tell};
 use crate::request::RequestArgs;
 use crate::values::Style;
-use crate::{Result, info};
+use crate::{Result, info, out_file};
 use pm4::device::{Check, Device, Runner, SystemInfo, Verdict};
 use pm4::{Gpu, Pass, Profile};
 use serde_json::{Value, json};
 use std::ffi::OsString;
-use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -67,7 +66,7 @@ impl Outcome {
 pub fn run(args: &Args) -> Result {
     let (device, catalog, profile) = args.request.plan_on_device()?;
     let file = args.out.as_deref().filter(|&path| path != Path::new("-"));
-    file.map_or(Ok(()), check_writable)?;
+    file.map_or(Ok(()), out_file::check_writable)?;
     let conditions = SystemInfo::of(device.machine())?;
     // Before the runner, so that it is dropped after it.
     let mut supervisor = Supervisor::new()?;
@@ -162,10 +161,10 @@ pub fn run(args: &Args) -> Result {
 
     let report = report(args, &device, gpu, &profile, &outcome, &conditions)?;
     let written = match (file, &args.out) {
-        (Some(path), _) => save(path, &report).map_err(|error| {
+        (Some(path), _) => out_file::save(path, &report).map_err(|error| {
             // The passes may have taken hours.
             let _ = io::stderr().write_all(&report);
-            io::Error::other(cannot_write(path, &error))
+            io::Error::other(out_file::cannot_write(path, &error))
         }),
         (None, Some(_)) => output::Stdout::lock().write_all(&report),
         (None, None) => io::stderr().write_all(&report),
@@ -239,49 +238,6 @@ fn columns(device: &Device, outcome: &Outcome, conditions: &SystemInfo) -> Vec<(
         other => other.to_string(),
     };
     ours.into_iter().chain(of_gpu).chain(of_host).map(|(key, value)| (key, cell(value))).collect()
-}
-
-/// The file that the report replaces and its temporary name, or `None` for a pipe or a device.
-fn staging(path: &Path) -> Option<(PathBuf, PathBuf)> {
-    // These name a file that is already open.
-    let is_descriptor =
-        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|name| path.starts_with(name));
-    if is_descriptor || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
-        return None;
-    }
-    // A link stays a link.
-    let file = path.canonicalize().unwrap_or_else(|_| path.into());
-    let staged = file.with_file_name(format!(".pm4-stat.{}", std::process::id()));
-    Some((file, staged))
-}
-
-/// Found out before the passes, and without touching an earlier report.
-fn check_writable(path: &Path) -> Result<()> {
-    // Opening a pipe would wait for its reader, and closing it would end the reader's input.
-    let Some((file, staged)) = staging(path) else { return Ok(()) };
-    let probe = |path: &Path| File::create_new(path).and_then(|_| fs::remove_file(path));
-    let checked = match file.exists() {
-        true => File::options().append(true).open(&file).and_then(|_| probe(&staged)),
-        false => probe(&file),
-    };
-    checked.map_err(|error| cannot_write(path, &error).into())
-}
-
-/// A failure leaves an earlier report whole.
-fn save(path: &Path, report: &[u8]) -> io::Result<()> {
-    let Some((file, staged)) = staging(path) else {
-        return File::options().append(true).open(path)?.write_all(report);
-    };
-    let mut out = File::create_new(&staged)?;
-    fs::metadata(&file)
-        .map_or(Ok(()), |earlier| out.set_permissions(earlier.permissions()))
-        .and_then(|()| out.write_all(report))
-        .and_then(|()| fs::rename(&staged, &file))
-        .inspect_err(|_| drop(fs::remove_file(&staged)))
-}
-
-fn cannot_write(path: &Path, error: &io::Error) -> String {
-    format!("cannot write {}: {error}; give --out a file in a folder that you may write to", path.display())
 }
 
 fn seconds(text: &str) -> std::result::Result<Duration, String> {

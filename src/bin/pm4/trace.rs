@@ -1,15 +1,14 @@
 //! `pm4 trace`
 
-use crate::Result;
 use crate::args::{GpuArgs, address, number};
 use crate::output::{self, count, row};
 use crate::streams::Streams;
+use crate::{Result, out_folder};
 use pm4::sqtt::{Trace, TraceOptions, TraceVmids};
 use pm4::{Generation, Gpu, GpuAddr};
 use serde_json::{Value, json};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::{fs, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
 /// The alignment of a data buffer.
 const PAGE: u64 = 4096;
@@ -153,13 +152,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
     if let Some(folder) = &args.out {
         let mut files = streams.files("trace");
         files.push(("trace.json".into(), format!("{}\n", document()).into()));
-        output::save(folder, &files)?;
-        remove_stale(folder, &files).map_err(|error| {
-            format!(
-                "cannot remove an earlier run's files from {}: {error}; use an empty folder",
-                folder.display()
-            )
-        })?;
+        out_folder::save(folder, &files, is_query_or_swap)?;
     }
     if args.json {
         output::json(out, &document())?;
@@ -237,31 +230,14 @@ fn summary(
     if hidden > 0 {
         writeln!(out, "  and {}", count(hidden, "more swap"))?;
     }
-    match &args.out {
-        Some(folder) => writeln!(out, "The whole streams are in {}.", folder.display()),
-        None => writeln!(out, "--json prints every dword; --out DIR saves the streams."),
-    }
+    out_folder::print_hint(out, args.out.as_deref())
 }
 
-/// Removes the query and the swaps of an earlier trace with more buffers.
-fn remove_stale(folder: &Path, written: &[(String, Vec<u8>)]) -> io::Result<()> {
-    let is_swap = |stream: &str| {
-        let number = stream.strip_prefix("swap").and_then(|digits| digits.parse::<u32>().ok());
-        number.is_some_and(|number| number > 0 && stream == format!("swap{number}"))
-    };
-    let is_stale = |name: &str| match name.split('.').collect::<Vec<_>>()[..] {
-        ["trace", stream, "bin" | "aql"] => {
-            (stream == "query" || is_swap(stream)) && written.iter().all(|(new, _)| new != name)
-        }
-        _ => false,
-    };
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        if entry.file_name().to_str().is_some_and(is_stale) && !entry.file_type()?.is_dir() {
-            fs::remove_file(entry.path())?;
-        }
-    }
-    Ok(())
+/// Whether a file is one that only a trace with several buffers has.
+fn is_query_or_swap(name: &str) -> bool {
+    let ["trace", stream, "bin" | "aql"] = name.split('.').collect::<Vec<_>>()[..] else { return false };
+    let number = stream.strip_prefix("swap").and_then(|digits| digits.parse::<u32>().ok());
+    stream == "query" || number.is_some_and(|number| number > 0 && stream == format!("swap{number}"))
 }
 
 fn word(text: &str) -> std::result::Result<u32, &'static str> {
