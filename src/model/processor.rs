@@ -17,7 +17,7 @@ const MAX_JUMPS: usize = 1 << 12;
 const MAX_DEPTH: usize = 8;
 
 /// Packets that change nothing here: the model has no caches, and its work is planted.
-const IDLE: [u8; 5] = [
+const IDLE: &[u8] = &[
     p::nop::OPCODE,
     p::acquire_mem::OPCODE,
     p::prime_utcl2::OPCODE,
