@@ -9,18 +9,27 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
-/// All the code under a path, without comment lines.
-fn code(path: &Path) -> String {
+/// All the code of a module that is `depth` below the root, without comment lines. A chain of `super`
+/// that reaches the root is spelt `crate`.
+fn code(path: &Path, depth: usize) -> String {
     if path.is_dir() {
-        return fs::read_dir(path).unwrap().map(|entry| code(&entry.unwrap().path())).collect();
+        let files = fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path());
+        return files.map(|file| code(&file, depth + usize::from(!file.ends_with("mod.rs")))).collect();
     }
-    let text = fs::read_to_string(path).unwrap();
-    text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")).collect()
+    let (text, mut inline) = (fs::read_to_string(path).unwrap(), false);
+    let lines = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let absolute = lines.map(|line| {
+        if !line.is_empty() && !line.starts_with(' ') {
+            inline = line.ends_with('{') && words(line).any(|word| word == "mod");
+        }
+        line.replace(&"super::".repeat(depth + usize::from(inline)), "crate::") + "\n"
+    });
+    absolute.collect()
 }
 
 fn modules() -> BTreeMap<String, String> {
     let paths = fs::read_dir(Path::new(ROOT).join("src")).unwrap().map(|entry| entry.unwrap().path());
-    paths.map(|path| (path.file_stem().unwrap().to_str().unwrap().to_owned(), code(&path))).collect()
+    paths.map(|path| (path.file_stem().unwrap().to_str().unwrap().to_owned(), code(&path, 1))).collect()
 }
 
 /// Each module's row and its place in the row, from the page's table.
@@ -81,8 +90,9 @@ fn a_module_uses_only_those_before_it() {
 #[test]
 fn only_the_bindings_allow_unsafe() {
     let modules = modules();
-    let allowing =
-        modules.iter().filter(|(_, code)| code.contains("unsafe_code") && code.contains("unsafe {"));
+    let lifts =
+        |line: &str| line.contains("unsafe_code") && !line.contains("deny(") && !line.contains("forbid(");
+    let allowing = modules.iter().filter(|(_, code)| code.lines().any(lifts));
     assert_eq!(allowing.map(|(name, _)| name).collect::<Vec<_>>(), ["capi", "device"]);
     assert!(modules["lib"].contains("#![deny(unsafe_code)]"));
 }
