@@ -9,8 +9,8 @@ fn every_packet(gpu: &Gpu) -> Result<CmdBuffer<'static>> {
     let (builder, mut stream) = (gpu.builder(), CmdBuffer::new());
     let (buf, index, privileged) = (&mut stream, gpu.register("GRBM_GFX_INDEX")?, Reg::new(0x2440));
     builder.wait_idle(buf)?;
-    builder.wait_reg_mem(buf, Wait::memory(MEMORY).mask(0xFF).equals(1))?;
-    builder.wait_reg_mem(buf, Wait::register(Reg::new(0xC33A)).mask(1 << 30).differs_from(0))?;
+    builder.wait_reg_mem(buf, Wait::memory(MEMORY).with_mask(0xFF).equals(1))?;
+    builder.wait_reg_mem(buf, Wait::register(Reg::new(0xC33A)).with_mask(1 << 30).differs_from(0))?;
     builder.write_uconfig(buf, index.try_into()?, 0xE000_0000)?;
     builder.write_sh(buf, gpu.register("COMPUTE_PERFCOUNT_ENABLE")?.try_into()?, 1)?;
     builder.write_pconfig(buf, privileged, 2)?;

@@ -37,10 +37,10 @@ impl Call {
         match *self {
             Self::WaitIdle => builder.wait_idle(buf),
             Self::WaitMemory(addr, mask, value) => {
-                builder.wait_reg_mem(buf, Wait::memory(at(addr)).mask(mask).equals(value))
+                builder.wait_reg_mem(buf, Wait::memory(at(addr)).with_mask(mask).equals(value))
             }
             Self::WaitRegister(reg, mask, value) => {
-                builder.wait_reg_mem(buf, Wait::register(reg).mask(mask).differs_from(value))
+                builder.wait_reg_mem(buf, Wait::register(reg).with_mask(mask).differs_from(value))
             }
             Self::WriteUConfig(reg, value) => builder.write_uconfig(buf, reg.try_into()?, value),
             Self::WriteSh(reg, value) => builder.write_sh(buf, reg.try_into()?, value),

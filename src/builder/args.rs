@@ -65,7 +65,7 @@ pub enum TraceEvent {
 /// ```
 /// use pm4::{GpuAddr, Wait};
 ///
-/// let bit_0_set = Wait::memory(GpuAddr::new(0x1000)).mask(1).equals(1);
+/// let bit_0_set = Wait::memory(GpuAddr::new(0x1000)).with_mask(1).equals(1);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
@@ -101,7 +101,7 @@ impl Wait {
     }
 
     /// Looks at these bits only.
-    pub const fn mask(self, mask: u32) -> Self {
+    pub const fn with_mask(self, mask: u32) -> Self {
         Self { mask, ..self }
     }
 

@@ -49,7 +49,8 @@ impl<'a> Writer<'a> {
 
     pub fn wait_until_clear(&mut self, status_bits: u32) -> Result<()> {
         let status = self.gpu.register("SQ_THREAD_TRACE_STATUS")?;
-        self.dwords.extend(self.encoder.wait_reg_mem(Wait::register(status).mask(status_bits).equals(0))?);
+        self.dwords
+            .extend(self.encoder.wait_reg_mem(Wait::register(status).with_mask(status_bits).equals(0))?);
         Ok(())
     }
 

@@ -80,8 +80,8 @@ packets: 1 changed, 0 removed, 1 added
 ";
     assert_eq!((changed.status, changed.stdout.as_str()), (1, expected));
 
-    assert_eq!(pm4_in(&folder, "diff --gpu mi300x --binary-b a.hex moved.bin").status, 1);
-    let same = pm4_in(&folder, "diff --gpu mi300x --binary-b --ignore-addresses a.hex moved.bin");
+    assert_eq!(pm4_in(&folder, "diff --gpu mi300x --binary-new a.hex moved.bin").status, 1);
+    let same = pm4_in(&folder, "diff --gpu mi300x --binary-new --ignore-addresses a.hex moved.bin");
     assert_eq!((same.status, same.stdout.as_str()), (0, ""));
 
     let twice = pm4_in(&folder, "diff --gpu mi300x - -");

@@ -22,7 +22,7 @@ fn a_gpu_is_all_it_needs() {
 #[test]
 fn json_has_streams_sizes_and_windows() {
     let document =
-        pm4("trace --gpu mi300x --json --se-mask 0x22 --buffer-size 1M --target-cu 2 --commands-at 0x7F00_0000_0000").json();
+        pm4("trace --gpu mi300x --json --se-mask 0x22 --buffer-bytes 1M --target-cu 2 --commands-at 0x7F00_0000_0000").json();
     assert_eq!((&document["format"], &document["gpu"]["target"]), (&json!(1), &json!("gfx942")));
     assert_eq!((&document["buffer_bytes"], &document["control_bytes"]), (&json!(1 << 20), &json!(32 * 32)));
     // 256 pages, less 62 for other SEs, are 97 each. Four SEs before SE 5 have a page.
@@ -42,10 +42,10 @@ fn each_flag_is_its_option() -> pm4::Result<()> {
     let new = TraceOptions::new;
     let cases = [
         ("--se-mask 6 --target-cu 3 --simd 2", new().with_se_mask(6).with_target_cu(3).with_simd(2)),
-        ("--occupancy --simd-mask 5", new().occupancy_only().with_simd_mask(5)),
+        ("--occupancy-only --simd-mask 5", new().occupancy_only().with_simd_mask(5)),
         ("--no-timestamps --vmids ALL", new().without_timestamps().with_vmids(TraceVmids::All)),
         ("--no-barriers --vmids own-in-detail", new().without_barriers().with_vmids(TraceVmids::OwnInDetail)),
-        ("--lenient --buffer-size 2048k", new().lenient().with_buffer_bytes(2 << 20)),
+        ("--lenient --buffer-bytes 2048k", new().lenient().with_buffer_bytes(2 << 20)),
         (
             "--raw-mask 0x301 --token-mask 7 --instruction-mask 9",
             new().with_raw_mask(0x301).with_token_mask(7).with_instruction_mask(9),
@@ -69,10 +69,10 @@ fn each_flag_is_its_option() -> pm4::Result<()> {
 #[test]
 fn default_addresses_suit_any_size() {
     for (size, second) in [("15G", "0x3e0000000"), ("1 MiB", "0x20100000"), ("0x2000B", "0x20021000")] {
-        let document = run(command("trace --gpu gfx1201 --json --buffers 2 --buffer-size").arg(size)).json();
+        let document = run(command("trace --gpu gfx1201 --json --buffers 2 --buffer-bytes").arg(size)).json();
         assert_eq!(document["buffers"], json!(["0x20000000", second]));
     }
-    let most = pm4("trace --gpu gfx1201 --buffers 1023 --buffer-size 15G");
+    let most = pm4("trace --gpu gfx1201 --buffers 1023 --buffer-bytes 15G");
     assert!(most.stdout.contains("and 2044 more swaps"), "{}", most.stderr);
 }
 
@@ -81,11 +81,11 @@ fn refusals_exit_1_and_wrong_usage_2() {
     let cases = [
         ("--gpu mi210 --se-mask 0x100", 1, "within 0xff"),
         ("--gpu gfx1100 --counter 4", 1, "has no SQ counters"),
-        ("--gpu mi210 --buffer-size 4K", 1, "a buffer of 4096 bytes"),
-        ("--gpu mi210 --results-at 0x10000000", 1, "overlaps"),
-        ("--gpu mi210 --buffers 2 --results-at 0xFFFFFFFFFFFFF000", 1, "data buffer"),
-        ("--gpu mi210 --buffer-size 1.5G", 2, "such as 256M"),
-        ("--gpu mi210 --buffer-size 99999999999999G", 2, "below 2^64"),
+        ("--gpu mi210 --buffer-bytes 4K", 1, "a buffer of 4096 bytes"),
+        ("--gpu mi210 --data-at 0x10000000", 1, "overlaps"),
+        ("--gpu mi210 --buffers 2 --data-at 0xFFFFFFFFFFFFF000", 1, "data buffer"),
+        ("--gpu mi210 --buffer-bytes 1.5G", 2, "such as 256M"),
+        ("--gpu mi210 --buffer-bytes 99999999999999G", 2, "below 2^64"),
         ("--gpu mi210 --target-cu 0x100000000", 2, "32 bits"),
         ("--gpu mi210 --counter SQ_WAVES", 2, "pm4 list"),
         ("--gpu mi210 --simd 1 --simd-mask 1", 2, "cannot be used with"),

@@ -71,7 +71,7 @@ fn emit(builder: &dyn CmdBuilder, op: &str, args: &Value) -> Result<Vec<u32>> {
                 Wait::register(reg("addr")?)
             };
             let compare = if args["equal"] == true { Wait::equals } else { Wait::differs_from };
-            builder.wait_reg_mem(buf, compare(wait.mask(word("mask")), word("reference")))
+            builder.wait_reg_mem(buf, compare(wait.with_mask(word("mask")), word("reference")))
         }
         "write_uconfig" => builder.write_uconfig(buf, reg("reg")?.try_into()?, word("value")),
         "write_sh" => builder.write_sh(buf, reg("reg")?.try_into()?, word("value")),

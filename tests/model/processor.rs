@@ -76,7 +76,7 @@ fn a_wait_ends_on_a_preset_status_or_fails() -> Result<()> {
     let (gpu, mut model) = model("rx7900xtx");
     let (status, mut buf) = (gpu.register("SQ_THREAD_TRACE_STATUS")?, CmdBuffer::new());
     gpu.builder().write_config(&mut buf, gpu.register("GRBM_GFX_INDEX")?, 0x6001_0000)?;
-    gpu.builder().wait_reg_mem(&mut buf, Wait::register(status).mask(0xF000).differs_from(0))?;
+    gpu.builder().wait_reg_mem(&mut buf, Wait::register(status).with_mask(0xF000).differs_from(0))?;
     model.set_register(status, Unit::new(), 0xFFF)?;
     refused(model.run(buf.dwords()), "dword 3: the wait for (value & 0xf000) != 0x0 cannot end");
     model.set_register(status, Unit::new().with(Se, 1), 0x1000)?;

@@ -101,7 +101,7 @@ const OPS: [(Emit, ReadBack); 14] = [
         |_, s, a| (a.addr, a.value) = (wide(s, 2) & !3, s[4]),
     ),
     (
-        |b, buf, a| b.wait_reg_mem(buf, Wait::register(a.reg).mask(a.value)),
+        |b, buf, a| b.wait_reg_mem(buf, Wait::register(a.reg).with_mask(a.value)),
         |g, s, a| (a.reg, a.value) = (register(g, s, 2).0, register(g, s, 2).1[5]),
     ),
     (

@@ -16,18 +16,18 @@ pub struct Args {
     ignore_addresses: bool,
     #[command(flatten)]
     form: FormArgs,
-    /// Read A as little-endian dwords
+    /// Read OLD as little-endian dwords
     #[arg(long)]
-    binary_a: bool,
-    /// Read B as little-endian dwords
+    binary_old: bool,
+    /// Read NEW as little-endian dwords
     #[arg(long)]
-    binary_b: bool,
+    binary_new: bool,
     #[command(flatten)]
     color: ColorArgs,
     /// The old stream, in any form that `pm4 dump` reads; `-` is standard input
-    a: PathBuf,
+    old: PathBuf,
     /// The new stream
-    b: PathBuf,
+    new: PathBuf,
 }
 
 fn joined(streams: &[Stream<'_>]) -> Stream<'static> {
@@ -37,14 +37,14 @@ fn joined(streams: &[Stream<'_>]) -> Stream<'static> {
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result {
     let (gpu, color) = (args.gpu.gpu()?, args.color.wanted());
-    if args.a == *"-" && args.b == *"-" {
+    if args.old == *"-" && args.new == *"-" {
         return Err("standard input can be only one of the two streams; give a file for the other".into());
     }
-    let a = input::read(&args.a, args.form.binary || args.binary_a)?;
-    let b = input::read(&args.b, args.form.binary || args.binary_b)?;
+    let a = input::read(&args.old, args.form.binary || args.binary_old)?;
+    let b = input::read(&args.new, args.form.binary || args.binary_new)?;
     let streams = [a.streams(), b.streams()];
     let (names, counts) =
-        ([&args.a, &args.b].map(|path| input::name(path)), streams.each_ref().map(Vec::len));
+        ([&args.old, &args.new].map(|path| input::name(path)), streams.each_ref().map(Vec::len));
     let join = counts[0] != counts[1];
     if join {
         let (has, other) = (output::count(counts[0], "stream"), counts[1]);

@@ -29,7 +29,7 @@ pub struct Args {
     /// The GPU address of the data buffer; further buffers follow it
     // Above the other two, so that no size reaches them.
     #[arg(long, value_name = "ADDR", value_parser = address, default_value = "0x20000000")]
-    results_at: GpuAddr,
+    data_at: GpuAddr,
     /// Print every dword and window, as JSON
     #[arg(long)]
     json: bool,
@@ -54,13 +54,13 @@ struct Options {
     simd: Option<u32>,
     /// The size of a data buffer, in bytes or with K, M or G [default: 192M]
     #[arg(long, value_name = "SIZE", value_parser = size)]
-    buffer_size: Option<u64>,
+    buffer_bytes: Option<u64>,
     /// Fill this many data buffers in turn [default: 1]
     #[arg(long, value_name = "N", value_parser = word)]
     buffers: Option<u32>,
     /// Record when waves start and end, and no instructions
     #[arg(long)]
-    occupancy: bool,
+    occupancy_only: bool,
     /// Leave out the clock markers that gfx9 and gfx9.4 get at the start and the stop
     #[arg(long)]
     no_timestamps: bool,
@@ -119,14 +119,14 @@ impl Options {
             Vmids::OwnInDetail => TraceVmids::OwnInDetail,
         });
         let mut options = when(T::new(), self.lenient, T::lenient);
-        options = when(options, self.occupancy, T::occupancy_only);
+        options = when(options, self.occupancy_only, T::occupancy_only);
         options = when(options, self.no_timestamps, T::without_timestamps);
         options = when(options, self.no_barriers, T::without_barriers);
         options = with(options, self.se_mask, T::with_se_mask);
         options = with(options, self.target_cu, T::with_target_cu);
         options = with(options, self.simd, T::with_simd);
         options = with(options, self.simd_mask, T::with_simd_mask);
-        options = with(options, self.buffer_size, T::with_buffer_bytes);
+        options = with(options, self.buffer_bytes, T::with_buffer_bytes);
         options = with(options, self.buffers, T::with_buffers);
         options = with(options, vmids, T::with_vmids);
         options = with(options, self.raw_mask, T::with_raw_mask);
@@ -145,7 +145,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result {
     let stride = trace.buffer_bytes().next_multiple_of(PAGE);
     // `bind` refuses the first buffer that runs off the end, so a saturated address is never used.
     let data_at: Vec<_> = (0..trace.buffers() as u64)
-        .map(|index| GpuAddr::new(args.results_at.get().saturating_add(index * stride)))
+        .map(|index| GpuAddr::new(args.data_at.get().saturating_add(index * stride)))
         .collect();
     let streams = bind(args, &trace, &data_at)?;
     let document = || document(args, &gpu, &trace, &data_at, &streams);
@@ -187,7 +187,7 @@ fn document(args: &Args, gpu: &Gpu, trace: &Trace, data_at: &[GpuAddr], streams:
         "notes": trace.notes(),
         "commands_at": args.commands_at.to_string(),
         "control_at": args.control_at.to_string(),
-        "results_at": args.results_at.to_string(),
+        "data_at": args.data_at.to_string(),
         "buffers": data_at.iter().map(GpuAddr::to_string).collect::<Value>(),
         "command_bytes": trace.command_bytes(),
         "control_bytes": trace.control_bytes(),
@@ -206,7 +206,7 @@ fn summary(
     trace: &Trace,
     mut streams: Streams,
 ) -> io::Result<()> {
-    let Args { commands_at, control_at, results_at, .. } = args;
+    let Args { commands_at, control_at, data_at, .. } = args;
     let (commands, control) = (trace.command_bytes(), trace.control_bytes());
     writeln!(out, "{}", output::gpu_heading(gpu))?;
     writeln!(
@@ -214,7 +214,7 @@ fn summary(
         "{commands} bytes of commands at {commands_at}, {control} bytes of control at {control_at}"
     )?;
     let buffers = count(trace.buffers(), "data buffer");
-    writeln!(out, "{buffers} of {} bytes at {results_at}", trace.buffer_bytes())?;
+    writeln!(out, "{buffers} of {} bytes at {data_at}", trace.buffer_bytes())?;
     let unit = if gpu.generation() < Generation::Gfx10 { "CU" } else { "WGP" };
     let rows = trace.windows().iter().map(|window| {
         row![
