@@ -6,33 +6,29 @@
 //!
 //! **Nothing here has run on an AMD GPU.** The streams are checked against those of AMD's aqlprofile.
 //!
-//! This counts waves on the [`model`], which stands in for a GPU:
+//! This measures a hit rate on the [`model`], which stands in for a GPU:
 //!
 //! ```
-//! use pm4::{Event, Gpu, GpuAddr, Number, Profile, Unit, model::Model};
+//! use pm4::{Gpu, Profile, model::Model};
 //!
 //! let gpu = Gpu::new("mi300x")?;
-//! let profile = Profile::new(&gpu, ["SQ_WAVES"])?;
-//! let pass = &profile.passes()[0];
-//! let (commands_at, results_at) = (GpuAddr::new(0x10_0000), GpuAddr::new(0x20_0000));
-//! let mut commands = vec![0_u32; pass.command_bytes() / 4];
-//! let packets = pass.bind(&mut commands, commands_at, results_at)?;
-//!
-//! let mut model = Model::new(&gpu)?;
-//! model.map(commands_at, pass.command_bytes())?;
-//! model.map(results_at, pass.result_bytes())?;
-//! model.write(commands_at, &commands[..])?;
-//! model.submit(packets.start().dwords())?;
-//! model.plant(Event::new("SQ", 4)?, Unit::new(), 10)?; // In each of the 32 SEs.
-//! model.submit(packets.read().dwords())?;
-//! model.submit(packets.stop().dwords())?;
-//!
-//! let mut results = vec![0_u64; pass.result_bytes() / 8];
-//! model.read(results_at, &mut results[..])?;
+//! let profile = Profile::new(&gpu, ["L2CacheHit"])?;
+//! let results = Model::new(&gpu)?.count(&profile.passes()[0], |model| {
+//!     model.plant_counter("TCC_HIT", 300)?;
+//!     model.plant_counter("TCC_MISS", 100)
+//! })?;
 //! let values = profile.values(&[results])?;
-//! assert_eq!(values.get("SQ_WAVES").map(|waves| waves.total()), Some(Number::Count(320)));
+//! assert_eq!(values.get("L2CacheHit").unwrap().total().to_f64(), 75.0);
 //! # Ok::<(), pm4::Error>(())
 //! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Get a pass's streams and AQL packets | [`Pass::bind`] |
+//! | Define metrics, or read rocprof's files | [`Catalog`], [`Request`] |
+//! | Emit single packets | [`CmdBuilder`] |
+//! | List, check or compare streams | [`dump`] |
+//! | Trace instructions | [`sqtt`] |
 //!
 //! # Features
 //!
@@ -111,5 +107,7 @@ pub use unit::{Dimension, Unit};
 #[cfg(all(doctest, feature = "files"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/dump.md")]
+#[doc = include_str!("../docs/metrics.md")]
+#[doc = include_str!("../docs/packets.md")]
 #[doc = include_str!("../docs/thread-trace.md")]
 struct Manual;

@@ -5,6 +5,7 @@ mod catalog;
 mod expr;
 #[cfg(feature = "files")]
 mod files;
+mod on_model;
 mod planner;
 mod program;
 mod request;

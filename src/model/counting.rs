@@ -48,7 +48,13 @@ pub(super) fn plant(model: &mut Model, event: Event, unit: Unit, count: u64) -> 
             _ if dimension == die_dimension => implied.is_none_or(|die| die == index),
             _ => bank.shape.has(dimension),
         };
-        ensure!(fits, InvalidArgument, "it does not happen at {0}={index}; leave {0} out", dimension.name());
+        let hint = if dimension == Dimension::Instance { ", and use `Event::with_instance`" } else { "" };
+        ensure!(
+            fits,
+            InvalidArgument,
+            "it does not happen at {0}={index}; leave {0} out{hint}",
+            dimension.name()
+        );
     }
     let most = bank.counters.iter().map(|counter| counter.select.max).max().unwrap_or(0);
     ensure!(

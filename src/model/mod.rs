@@ -23,7 +23,8 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 /// One GPU's registers, counters and memory, and a command processor for each of its XCCs.
 ///
-/// After an error, what the stream did up to that point stays done.
+/// After an error, what the stream did up to that point stays done. [`count`](Self::count) runs a
+/// whole pass. This takes the steps one by one, as a profiler does:
 ///
 /// ```
 /// use pm4::{Dimension, Event, Gpu, GpuAddr, Pass, Unit, model::Model};
@@ -73,6 +74,10 @@ impl Model {
         Ok(Self { gpu: gpu.clone(), dies, memory: Memory::default(), clock: 0 })
     }
 
+    pub(crate) fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
     /// Maps zeroed memory, up to 1 GiB in all. Each access must lie within one mapping.
     pub fn map(&mut self, addr: GpuAddr, bytes: usize) -> Result<()> {
         self.memory.map(addr, bytes)
@@ -120,6 +125,12 @@ impl Model {
     /// counters that are selected for it, enabled and started count it.
     ///
     /// A dimension that is left out means every such unit, except that the instance is the event's.
+    /// [`plant_counter`](Self::plant_counter) takes a name, and covers all instances.
+    ///
+    /// # Errors
+    ///
+    /// A block, instance or unit that the GPU lacks, an accumulated event, and a number that fits none
+    /// of the block's select fields.
     pub fn plant(&mut self, event: Event, unit: Unit, count: u64) -> Result<()> {
         counting::plant(self, event, unit, count).map_err(|error| error.at(event))
     }

@@ -139,7 +139,14 @@ impl Run<'_> {
         let len = match p::parse_header(header) {
             Some((_, len)) => len,
             None if header == p::TYPE2_FILLER => 1,
-            None => return Err(error!(Malformed, "{header:#010x} is not the header of a type-3 packet")),
+            None => {
+                let hint = match header {
+                    0 => "; if this memory is only mapped, `Model::write` the stream into it",
+                    _ if header >> 16 == 1 => "; if this is an AQL packet, give it to `Model::submit`",
+                    _ => "",
+                };
+                return Err(error!(Malformed, "{header:#010x} is not the header of a type-3 packet{hint}"));
+            }
         };
         let left = cursor.len - cursor.at;
         ensure!(len <= left, Malformed, "the packet has {len} dwords, but its buffer ends after {left}");
