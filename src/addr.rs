@@ -44,6 +44,12 @@ impl From<u64> for GpuAddr {
     }
 }
 
+impl From<GpuAddr> for u64 {
+    fn from(addr: GpuAddr) -> Self {
+        addr.0
+    }
+}
+
 impl fmt::Display for GpuAddr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#x}", self.0)

@@ -118,6 +118,11 @@ impl<'m> CmdBuffer<'m> {
     }
 
     /// Appends dwords.
+    ///
+    /// # Errors
+    ///
+    /// [`BufferFull`](crate::ErrorKind::BufferFull) if the caller's memory has no room. Nothing is then
+    /// appended.
     #[inline]
     pub fn extend(&mut self, dwords: &[u32]) -> Result<()> {
         self.append(dwords.len(), |space| space.copy_from_slice(dwords))
@@ -189,6 +194,7 @@ impl<'m> CmdBuffer<'m> {
     }
 
     /// The stream in the line format of aqlprofile's DEBUG_TRACE build.
+    #[must_use]
     pub fn debug_trace(&self) -> DebugTrace<'_> {
         DebugTrace::new(self.dwords())
     }

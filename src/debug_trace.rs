@@ -16,6 +16,7 @@ pub struct DebugTrace<'a>(&'a [u32]);
 
 impl<'a> DebugTrace<'a> {
     /// The trace of any dwords. Those that form no whole packet are labelled `DATA`.
+    #[must_use]
     pub fn new(dwords: &'a [u32]) -> Self {
         Self(dwords)
     }

@@ -50,7 +50,8 @@ impl Event {
                 let near = suggest(block, BLOCK_IDS.iter().map(|&(name, _)| name));
                 Err(error!(
                     UnknownName,
-                    "no GPU has a counter block {block:?}{near}; name one such as SQ or GRBM"
+                    "no GPU has a counter block {block:?}{near}; name one such as SQ or GRBM, or get a \
+                     counter's event from `Catalog::get`"
                 ))
             }
         }

@@ -100,7 +100,8 @@ macro_rules! ranged_reg {
                 ensure!(
                     $space.contains(&address),
                     InvalidArgument,
-                    "register {address:#x} is outside {:#x} to {:#x}, which {} reaches; use `write_config`",
+                    "register {address:#x} is outside {:#x} to {:#x}, which {} reaches; give an absolute address \
+                     in dwords, or use `write_config` for another register",
                     $space.start(),
                     $space.end(),
                     $packet

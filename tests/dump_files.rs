@@ -277,7 +277,7 @@ fn a_umr_listing_keeps_whole_packets_at_their_offsets() {
 }
 
 fn sample(name: &str) -> Dump {
-    Dump::from_text(&fs::read(common::sample_path(name)).unwrap()).unwrap()
+    Dump::from_text(fs::read(common::sample_path(name)).unwrap()).unwrap()
 }
 
 /// The offset and header of each packet.
@@ -315,7 +315,7 @@ fn aqlprofile_logs_have_the_counts_of_the_index() {
     assert_eq!(sample("constructed/gcea.hex"), gcea);
     assert_eq!(Dump::from_binary(&fs::read(common::sample_path("constructed/gcea.bin")).unwrap()), Ok(gcea));
     assert_refused(
-        Dump::from_text(&fs::read(common::sample_path("pm4/umr_aql_packets.hex")).unwrap()),
+        Dump::from_text(fs::read(common::sample_path("pm4/umr_aql_packets.hex")).unwrap()),
         "3 AQL packets",
     );
 }
@@ -354,7 +354,7 @@ fn aqlprofile_s_trace_gives_back_its_streams() {
         }
     }
     assert_eq!(
-        streams(&Dump::from_text(&fs::read(common::vector_path("debug_trace.txt")).unwrap()).unwrap()),
+        streams(&Dump::from_text(fs::read(common::vector_path("debug_trace.txt")).unwrap()).unwrap()),
         expected
     );
 }

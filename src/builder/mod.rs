@@ -49,6 +49,14 @@ mod sealed {
 /// assert_eq!(buf.dwords(), [0xC000_2300, 0x0100_0006, 0xC004_4000, 5, 1 << 25, 0, 0x8000_0D07, 1]);
 /// # Ok::<(), pm4::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// - [`InvalidArgument`](crate::ErrorKind::InvalidArgument): an address or a size is misaligned or does not
+///   fit its field.
+/// - [`Unsupported`](crate::ErrorKind::Unsupported): the GPU lacks the packet or the die, or the packet
+///   cannot reach that die.
+/// - [`BufferFull`](crate::ErrorKind::BufferFull): the buffer is the caller's memory, and has no room.
 pub trait CmdBuilder: Sealed + Debug + Send + Sync {
     /// The generation whose packets this builds.
     fn generation(&self) -> Generation {

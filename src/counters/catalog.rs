@@ -25,6 +25,7 @@ const MAX_DEFINITIONS: usize = 100_000;
 /// catalog.define_metric("WAVES_PER_CU", "SQ_WAVES_sum / CU_NUM", "Waves that each CU ran")?;
 /// let profile = Profile::plan(&catalog, &Request::from_iter(["WAVES_PER_CU"]))?;
 /// assert_eq!(profile.counters()[0].name(), "SQ_WAVES");
+/// assert_eq!(catalog.get("waves_per_cu").unwrap().name(), "WAVES_PER_CU");
 /// # Ok::<(), pm4::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -132,6 +133,10 @@ impl Catalog {
     }
 
     /// Gives a name to an event of every instance of its block.
+    ///
+    /// # Errors
+    ///
+    /// An empty name, or an event that accumulates or has an instance other than 0.
     pub fn define_counter(&mut self, name: &str, event: Event, description: &str) -> Result<()> {
         ensure!(
             event == event.base().with_instance(0),
@@ -142,6 +147,10 @@ impl Catalog {
     }
 
     /// Gives a name to an expression. The names in it need not be defined yet.
+    ///
+    /// # Errors
+    ///
+    /// An empty name, or a formula that cannot be read.
     pub fn define_metric(&mut self, name: &str, formula: &str, description: &str) -> Result<()> {
         super::expr::parse(formula).map_err(|error| error.at(shortened(name)))?;
         self.define(name, Meaning::Formula(String::from(formula).into()), description, "caller").map(drop)
@@ -199,8 +208,12 @@ impl Catalog {
         Definitions(self.definitions.values())
     }
 
-    /// The definition with exactly this name.
+    /// The definition with this name, or else the only one that differs from it just in letter case.
     pub fn get(&self, name: &str) -> Option<&Definition> {
+        self.get_exact(name).or_else(|| self.get_any_case(name).ok().flatten())
+    }
+
+    pub(crate) fn get_exact(&self, name: &str) -> Option<&Definition> {
         self.definitions.get(name)
     }
 
@@ -251,8 +264,8 @@ impl Catalog {
         let causes: String = self.notes.iter().map(|note| format!(" ({note})")).collect();
         error!(
             UnknownName,
-            "{} has no counter or metric {:?}{near}{elsewhere}{causes}; see `pm4 list`, define it in a --defs file, or \
-             give an event as BLOCK:NUMBER",
+            "{} has no counter or metric {:?}{near}{elsewhere}{causes}; see `pm4 list`, give an event as \
+             BLOCK:NUMBER, or define it in a --defs file or a `Catalog`",
             self.gpu.target(),
             shortened(name)
         )
@@ -274,3 +287,5 @@ impl<'a> Iterator for Definitions<'a> {
         self.0.next()
     }
 }
+
+impl core::iter::FusedIterator for Definitions<'_> {}

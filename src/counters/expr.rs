@@ -71,7 +71,16 @@ pub(super) fn parse(text: &str) -> Result<Expr<'_>> {
     let mut parser = Parser { text, rest: text, depth: 0 };
     let expr = parser.sum()?;
     parser.skip_blanks();
-    if parser.rest.is_empty() { Ok(expr) } else { Err(parser.expected("an operator or the end")) }
+    if parser.rest.is_empty() {
+        return Ok(expr);
+    }
+    let error = parser.expected("an operator or the end");
+    let is_list = parser.rest.starts_with(|next: char| next == ',' || next.is_ascii_alphabetic());
+    Err(if is_list {
+        error!(Malformed, "{error}; if these are several names, give each by itself")
+    } else {
+        error
+    })
 }
 
 struct Parser<'a> {

@@ -52,11 +52,22 @@ pub struct Profile {
 
 impl Profile {
     /// Plans built-in counters and metrics. A request that fits one pass keeps its order.
+    ///
+    /// # Errors
+    ///
+    /// As for [`plan`](Self::plan).
     pub fn new(gpu: &Gpu, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         Self::plan(&Catalog::new(gpu), &Request::from_iter(names))
     }
 
     /// Plans a request with the names of a catalog. The same request always gives the same plan.
+    ///
+    /// # Errors
+    ///
+    /// [`UnknownName`](crate::ErrorKind::UnknownName) for a name that the catalog lacks, and
+    /// [`Malformed`](crate::ErrorKind::Malformed) for an expression that cannot be read. An empty request,
+    /// an instance or event that the GPU lacks, and more than 20,000 names or 2,000 passes are also
+    /// refused.
     pub fn plan(catalog: &Catalog, request: &Request) -> Result<Self> {
         assemble::assemble(catalog, request)
     }
@@ -89,6 +100,10 @@ impl Profile {
 
     /// Merges the passes' result buffers, one for each, and evaluates the metrics.
     /// [`Values::update`] does it again without allocating.
+    ///
+    /// # Errors
+    ///
+    /// Another number of buffers than of passes, or a buffer shorter than its [`Pass::result_bytes`].
     pub fn values(&self, results: &[impl AsRef<[u64]>]) -> Result<Values<'_>> {
         let mut values = Values::new(self);
         values.update(results).map(|()| values)

@@ -112,7 +112,7 @@ impl<'c> Resolver<'c> {
         self.path.clear();
         let text = text.trim();
         // A defined name such as TCC_HIT[99] wins over the syntax that it looks like.
-        let defined = match self.catalog.get(text) {
+        let defined = match self.catalog.get_exact(text) {
             None if self.catalog.has_odd_names && !is_word(text) => self.catalog.get_any_case(text)?,
             exact => exact,
         };
@@ -225,7 +225,7 @@ impl<'c> Resolver<'c> {
         });
         for exact in [true, false] {
             let find = |name: &str| {
-                if exact || self.quiet { Ok(catalog.get(name)) } else { catalog.get_any_case(name) }
+                if exact || self.quiet { Ok(catalog.get_exact(name)) } else { catalog.get_any_case(name) }
             };
             if let Some(definition) = find(name)? {
                 return Ok((

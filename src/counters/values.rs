@@ -9,6 +9,16 @@ use alloc::{vec, vec::Vec};
 use core::{fmt, ops::Range};
 
 /// A value for everything that a [`Profile`] was asked for.
+///
+/// ```
+/// use pm4::{Gpu, Number, Profile};
+///
+/// let profile = Profile::new(&Gpu::new("mi300x")?, ["SQ_WAVES"])?;
+/// let values = profile.values(&[vec![10; profile.passes()[0].result_bytes() / 8]])?;
+/// let (unit, count) = values.get("SQ_WAVES").unwrap().units().last().unwrap();
+/// assert_eq!((unit.to_string().as_str(), count), ("xcc=7 se=3 instance=0", Number::Count(10)));
+/// # Ok::<(), pm4::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Values<'p> {
     profile: &'p Profile,
@@ -44,7 +54,7 @@ impl Store {
         ensure!(
             given == passes,
             InvalidArgument,
-            "there are {given} result buffers for {passes} passes; give one for each, in order"
+            "the number of result buffers is {given}, and of passes {passes}; give one for each pass, in order"
         );
         for (number, (pass, results)) in (1..).zip(profile.passes.iter().zip(results)) {
             pass.check_results(results.as_ref()).map_err(|error| error.at(format_args!("pass {number}")))?;
@@ -112,6 +122,8 @@ impl<'v> Iterator for ValueIter<'v> {
         self.outputs.next().map(|output| self.store.value(self.profile, output))
     }
 }
+
+impl core::iter::FusedIterator for ValueIter<'_> {}
 
 /// The result of one counter or metric.
 #[derive(Clone, Copy)]
@@ -196,6 +208,8 @@ impl Iterator for UnitValues<'_> {
         })
     }
 }
+
+impl core::iter::FusedIterator for UnitValues<'_> {}
 
 /// A count, which is exact, or the result of a formula.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -89,7 +89,7 @@ impl Device {
     pub fn catalog_for(&self, gpu: &Gpu) -> Catalog {
         let mut catalog = Catalog::new(gpu);
         for (name, &value) in &self.node.properties {
-            if gpu.topology() == self.topology() || catalog.get(name).is_none() {
+            if gpu.topology() == self.topology() || catalog.get_exact(name).is_none() {
                 catalog.set_constant(name, value, "A property of the GPU's KFD node");
             }
         }

@@ -28,6 +28,7 @@ const STREAM_ALIGNMENT: usize = 64;
 /// assert_eq!(finding.severity(), dump::Severity::Error);
 /// # Ok::<(), pm4::Error>(())
 /// ```
+#[must_use]
 pub fn check<'a>(gpu: &'a Gpu, dwords: &'a [u32]) -> Findings<'a> {
     Findings { gpu, dwords, region: None, state: Some(State::new(gpu)), report: Report::default() }
 }

@@ -14,6 +14,7 @@ use core::iter::FusedIterator;
 /// assert_eq!(packets, [(0, "EVENT_WRITE"), (2, "SET_UCONFIG_REG")]);
 /// # Ok::<(), pm4::Error>(())
 /// ```
+#[must_use]
 pub fn decode<'a>(gpu: &'a Gpu, dwords: &'a [u32]) -> Decoder<'a> {
     Decoder { gpu, rest: dwords, offset: 0, predicated: 0 }
 }

@@ -89,6 +89,8 @@ impl Iterator for RegisterFields {
     }
 }
 
+impl core::iter::FusedIterator for RegisterFields {}
+
 fn mask(field: RegField) -> u32 {
     u32::MAX >> (32 - field.width) << field.shift
 }

@@ -38,6 +38,7 @@ pub struct Diff<'a> {
 
 impl<'a> Diff<'a> {
     /// The changes that lead from `old` to `new`.
+    #[must_use]
     pub fn new(gpu: &'a Gpu, old: &'a [u32], new: &'a [u32]) -> Self {
         Self { streams: [decode(gpu, old), decode(gpu, new)], ignore_addresses: false, color: false }
     }
@@ -63,6 +64,7 @@ impl<'a> Diff<'a> {
     }
 
     /// Whether the streams are the same.
+    #[must_use]
     pub fn is_empty(&self) -> bool {
         let entry = |packet| Entry::new(packet, self.ignore_addresses);
         let [old, new] = self.streams.clone();

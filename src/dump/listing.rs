@@ -28,6 +28,7 @@ pub struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     /// The listing of any dwords.
+    #[must_use]
     pub fn new(gpu: &'a Gpu, dwords: &'a [u32]) -> Self {
         Self { packets: decode(gpu, dwords), color: false }
     }

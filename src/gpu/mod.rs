@@ -62,6 +62,10 @@ impl Gpu {
     /// A product such as `mi300x`, or a target such as `gfx942` or `gfx942:sramecc+`, which stands for
     /// its flagship product. A [title](Product::title) such as `Instinct MI300X` also names a product.
     /// Letter case, spaces, hyphens and underscores do not matter.
+    ///
+    /// # Errors
+    ///
+    /// [`UnknownName`](crate::ErrorKind::UnknownName), with the nearest names.
     pub fn new(name: &str) -> Result<Self> {
         let (target, product) = find(name)?;
         let flagship = || {
@@ -76,6 +80,10 @@ impl Gpu {
     }
 
     /// A target, or a product's target, with a topology of the caller's.
+    ///
+    /// # Errors
+    ///
+    /// An unknown name, or a topology that the target cannot have.
     pub fn with_topology(name: &str, topology: Topology) -> Result<Self> {
         Self::build(find(name)?.0, topology, Origin::Caller)
     }
@@ -179,6 +187,10 @@ impl Gpu {
     ///
     /// A register of gfx1250's AIDs, such as AID_PERFMON_CNTL, comes on AID 0. [`Reg::on`] moves it to
     /// another: `gpu.register(name)?.on(Chiplet::aid(1)?)`.
+    ///
+    /// # Errors
+    ///
+    /// A name that the tables lack, or a register whose segment has no base.
     pub fn register(&self, name: &str) -> Result<Reg> {
         let registers = self.target.registers;
         let register = registers.find(name).or_else(|| registers.find(&name.to_ascii_uppercase()));
@@ -248,6 +260,20 @@ impl Gpu {
             Reach::Die if self.aids() == 0 => 1,
             _ => block.instances,
         }
+    }
+}
+
+impl core::str::FromStr for Gpu {
+    type Err = crate::Error;
+
+    /// As [`Gpu::new`].
+    ///
+    /// ```
+    /// assert_eq!("MI300X".parse::<pm4::Gpu>()?.target(), "gfx942");
+    /// # Ok::<(), pm4::Error>(())
+    /// ```
+    fn from_str(name: &str) -> Result<Self> {
+        Self::new(name)
     }
 }
 

@@ -41,6 +41,14 @@ impl Product {
     }
 }
 
+impl PartialEq for Product {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for Product {}
+
 /// The iterator of [`Product::all`].
 #[derive(Clone, Debug)]
 pub struct Products(core::slice::Iter<'static, ProductRow>);
@@ -52,3 +60,5 @@ impl Iterator for Products {
         self.0.next().map(Product)
     }
 }
+
+impl core::iter::FusedIterator for Products {}

@@ -147,6 +147,11 @@ impl Pass {
     /// The order is read, start, stop, each padded with NOPs to 256 bytes. It does not allocate,
     /// and writes nothing if it fails. It reads `commands` only under the `debug-trace` feature, to log
     /// what it wrote.
+    ///
+    /// # Errors
+    ///
+    /// `commands` is shorter than [`command_bytes`](Self::command_bytes), an address is misaligned, or the
+    /// two buffers overlap.
     pub fn bind(
         &self,
         commands: &mut [u32],
@@ -191,6 +196,10 @@ impl Pass {
 
     /// Sums each event's samples into `totals`, which has an entry for each of
     /// [`events`](Self::events). It does not allocate. Sums wrap at 64 bits, as the counters do.
+    ///
+    /// # Errors
+    ///
+    /// `results` is shorter than [`result_bytes`](Self::result_bytes), or `totals` has the wrong length.
     pub fn totals(&self, results: &[u64], totals: &mut [u64]) -> Result<()> {
         self.check_results(results)?;
         let (events, entries) = (self.events.len(), totals.len());

@@ -127,3 +127,5 @@ impl Iterator for Samples<'_> {
         None
     }
 }
+
+impl core::iter::FusedIterator for Samples<'_> {}

@@ -46,3 +46,5 @@ impl Iterator for Usage<'_> {
         })
     }
 }
+
+impl core::iter::FusedIterator for Usage<'_> {}

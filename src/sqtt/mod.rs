@@ -46,7 +46,7 @@ use streams::Streams;
 const HEADER_VERSIONS: [(&str, u64); 2] = [("gfx94", 5), ("gfx95", 6)];
 const OLDEST_HEADER: u64 = 4;
 
-/// A thread trace that suits a GPU, with its exact sizes.
+/// A thread trace that suits a GPU, with its exact sizes. [The module](self) has an example.
 #[derive(Clone, Debug)]
 pub struct Trace {
     gpu: Gpu,
@@ -57,6 +57,10 @@ pub struct Trace {
 
 impl Trace {
     /// Checks the options against the GPU.
+    ///
+    /// # Errors
+    ///
+    /// An option that is out of range or, unless the options are lenient, that the generation lacks.
     pub fn new(gpu: &Gpu, options: &TraceOptions) -> Result<Self> {
         let settings = Settings::new(gpu, options)?;
         // Addresses change no stream's length.

@@ -16,8 +16,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> crate::Result {
     let mut rows = vec![row!["PRODUCT", "TARGET", "TOPOLOGY", "TITLE"]];
     let mut gpus = Vec::new();
     for product in Product::all() {
-        let flagship =
-            Gpu::new(product.target())?.product().is_some_and(|other| other.name() == product.name());
+        let flagship = Gpu::new(product.target())?.product() == Some(product);
         rows.push(row![
             product.name(),
             format!("{}{}", product.target(), if flagship { "*" } else { "" }),

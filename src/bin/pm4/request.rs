@@ -98,7 +98,11 @@ impl RequestArgs {
                 .into());
             }
             // A definitions file may have put a blank in a name.
-            for name in if catalog.get(name).is_some() { vec![name] } else { words(name) } {
+            for name in if catalog.get(name).is_some_and(|known| known.name() == name) {
+                vec![name]
+            } else {
+                words(name)
+            } {
                 request.add(name);
             }
         }

@@ -121,7 +121,7 @@ impl Reader<'_> {
             match is_ours.then(|| meaning(body)) {
                 None => {}
                 Some(Ok(meaning)) => {
-                    let is_same = self.catalog.get(name).is_some_and(|earlier| match &meaning {
+                    let is_same = self.catalog.get_exact(name).is_some_and(|earlier| match &meaning {
                         Meaning::Event(event) => earlier.event() == Some(*event),
                         Meaning::Formula(formula) => earlier.formula() == Some(formula),
                     });

@@ -42,6 +42,8 @@ pub struct Section {
 impl Dump {
     /// Reads little-endian dwords, or the copy of a ring that amdgpu gives in debugfs.
     ///
+    /// # Errors
+    ///
     /// Refuses text, AQL packets, a partial dword and an empty file.
     pub fn from_binary(bytes: &[u8]) -> Result<Self> {
         // A header has a byte that is not ASCII.
@@ -64,9 +66,15 @@ impl Dump {
     /// Reads hex words, a C array, a hex dump with addresses, a DEBUG_TRACE log, a devcoredump, or
     /// umr's RINGDATA or listing. The text is UTF-8, or UTF-16 with a byte-order mark.
     ///
+    /// # Errors
+    ///
     /// Refuses a word that it cannot read, naming its line, and also binary data, AQL packets, a
     /// file without dwords and one with more than 262,144 sections.
-    pub fn from_text(bytes: &[u8]) -> Result<Self> {
+    pub fn from_text(text: impl AsRef<[u8]>) -> Result<Self> {
+        Self::read_text(text.as_ref())
+    }
+
+    fn read_text(bytes: &[u8]) -> Result<Self> {
         ensure!(
             !sample(bytes, has_control),
             Malformed,
