@@ -101,7 +101,7 @@ fn binary_is_little_endian_and_whole() -> pm4::Result<()> {
     assert_eq!(streams(&Dump::from_binary(b"\x00\x46\x00\xC0\x07\x04\0\0")?), [&STREAM[3..]]);
     assert_refused(Dump::from_binary(&bytes(&STREAM)[..19]), "19 bytes");
     assert_refused(Dump::from_binary(b""), "no dwords");
-    assert_refused(Dump::from_text(&bytes(&STREAM)), "--binary");
+    assert_refused(Dump::from_text(bytes(&STREAM)), "--binary");
     Ok(())
 }
 

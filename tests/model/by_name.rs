@@ -60,3 +60,15 @@ fn failed_work_leaves_the_model_as_finished_work_does() -> Result<()> {
     assert_eq!(failed.count(pass, |_| Ok(()))?, expected);
     Ok(())
 }
+
+#[test]
+fn common_slips_get_a_way_out() -> Result<()> {
+    let gpu = Gpu::new("mi300x")?;
+    let (mut model, at) = (Model::new(&gpu)?, pm4::GpuAddr::new(0x1000));
+    let packet = gpu.builder().aql_packet(at, 8)?;
+    model.map(at, 8)?;
+    refused(model.submit(packet.dwords()), "`Model::write`");
+    refused(model.run(packet.dwords()), "`Model::submit`");
+    refused(model.plant_counter("SQ_WAVES,TCC_HIT", 1), "give each by itself");
+    Ok(())
+}
