@@ -82,7 +82,7 @@ fn refusals_exit_1_and_wrong_usage_2() {
         ("--gpu mi210 --se-mask 0x100", 1, "within 0xff"),
         ("--gpu gfx1100 --counter 4", 1, "has no SQ counters"),
         ("--gpu mi210 --buffer-bytes 4K", 1, "a buffer of 4096 bytes"),
-        ("--gpu mi210 --data-at 0x10000000", 1, "overlaps"),
+        ("--gpu mi210 --results-at 0x10000000", 1, "overlaps"),
         ("--gpu mi210 --buffers 2 --data-at 0xFFFFFFFFFFFFF000", 1, "data buffer"),
         ("--gpu mi210 --buffer-bytes 1.5G", 2, "such as 256M"),
         ("--gpu mi210 --buffer-bytes 99999999999999G", 2, "below 2^64"),

@@ -29,6 +29,7 @@ pub struct Args {
     /// The GPU address of the data buffer; further buffers follow it
     // Above the other two, so that no size reaches them.
     #[arg(long, value_name = "ADDR", value_parser = address, default_value = "0x20000000")]
+    #[arg(visible_alias = "results-at")]
     data_at: GpuAddr,
     /// Print every dword and window, as JSON
     #[arg(long)]
