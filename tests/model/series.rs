@@ -47,3 +47,14 @@ proptest! {
         prop_assert!(outcomes[0] == outcomes[1]);
     }
 }
+
+#[test]
+fn a_placeholder_totals_zero_whatever_was_there() -> pm4::Result<()> {
+    let events = [pm4::Event::new("SPI", 0x100_0000)?, pm4::Event::new("SQ", 4)?];
+    let pass = Pass::new(&pm4::Gpu::new("mi210")?, &events)?;
+    let mut totals = [7; 2];
+    pass.totals(&vec![5; pass.result_bytes() / 8], &mut totals)?;
+    // An MI210 has 8 SEs.
+    assert_eq!(totals, [0, 8 * 5]);
+    Ok(())
+}
