@@ -4,7 +4,7 @@ use super::layout::{Layout, Part};
 use super::writer::Writer;
 use super::{AqlPackets, PassOptions, Phase};
 use crate::aql::STREAM_ALIGN_DWORDS;
-use crate::builder::encoder::{Encoder, FlushPacket};
+use crate::builder::encoder::{self, Encoder, FlushPacket};
 use crate::error::{Result, ensure};
 use crate::packet::{ONE_DWORD_NOP, halves, pred_exec};
 use crate::{Gpu, GpuAddr};
@@ -69,7 +69,7 @@ pub(crate) struct Store {
 /// The XCCs' parts of a read stream differ only in their masks and addresses, so one is kept.
 #[derive(Clone, Debug)]
 pub(crate) struct Template {
-    /// The command buffer as it would be with one XCC.
+    /// The command buffer, without the later XCCs' parts of the read stream.
     pub store: Store,
     /// The read stream is this, then `per_xcc` for each XCC, then `after_xccs` and a cache flush.
     before_xccs: Piece,
@@ -216,9 +216,9 @@ impl Template {
     fn retarget(&self, xcc: u8, copy: &mut [u32]) {
         let (piece, mut region) = (&self.store.dwords[self.per_xcc.dwords.clone()], 0);
         while region < piece.len() {
-            let dwords = piece[region + 1] & pred_exec::EXEC_COUNT.max() as u32;
-            copy[region + 1] = 1 << (pred_exec::XCC_MASK.shift + u32::from(xcc)) | dwords;
-            region += 2 + dwords as usize;
+            let dwords = (piece[region + 1] & pred_exec::EXEC_COUNT.max() as u32) as usize;
+            copy[region..region + 2].copy_from_slice(&encoder::pred_exec(1 << xcc, dwords));
+            region += 2 + dwords;
         }
     }
 }
