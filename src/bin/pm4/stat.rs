@@ -88,7 +88,7 @@ pub fn run(args: &Args) -> Result {
     if let Some(why) = runner.why_unlocked() {
         outcome.note(why.into());
         checks.iter().filter(|check| check.name() == "perfmon").for_each(|check| outcome.note_finding(check));
-    } else if gpu.target().starts_with("gfx125") {
+    } else if gpu.generation() == pm4::Generation::Gfx1250 {
         // kfd_mqd_manager_v12_1.c, unlike the others, never sets COMPUTE_PERFCOUNT_ENABLE.
         outcome.note(format!(
             "on {}, Linux 7.2 switches on no other queue's counting, even under the lock, so shader counts may be \
